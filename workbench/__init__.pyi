@@ -1,0 +1,1 @@
+from .api import train as train
