@@ -1,0 +1,8 @@
+"""Trees and treebanks: reading, writing, labelling and converting them."""
+
+from .errors import ReadError
+from .pairs import Pair, Pairs
+from .tree import Tree
+from .treebank import Treebank
+
+__all__ = ["Pair", "Pairs", "ReadError", "Tree", "Treebank"]

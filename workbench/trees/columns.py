@@ -1,0 +1,70 @@
+"""The storage under trees: flat columns, shared by all the trees that were read together."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# Every tree has these, with None wherever a value is absent.
+STANDARD = ("word", "lemma", "tag", "xpos", "feats", "relation", "category", "label")
+# The ten columns of CoNLL-U, and the names that trees have for those that hold text.
+CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+FROM_CONLLU = {
+    "FORM": "word",
+    "LEMMA": "lemma",
+    "UPOS": "tag",
+    "XPOS": "xpos",
+    "FEATS": "feats",
+    "DEPREL": "relation",
+    "DEPS": "deps",
+    "MISC": "misc",
+}
+
+
+def _frozen(values: ArrayLike) -> NDArray[np.int32]:
+    array = np.asarray(values, dtype=np.int32)
+    array.flags.writeable = False
+    return array
+
+
+class Columns(dict[str, list[Any]]):
+    """A list per column with a value per node. A column given as a function is made when used."""
+
+    __slots__ = ("given", "parents", "positions")
+
+    def __init__(
+        self,
+        given: Mapping[str, list[Any] | Callable[[], list[Any]]],
+        parents: ArrayLike,
+        positions: ArrayLike,
+    ) -> None:
+        self.given = given
+        self.parents = _frozen(parents)
+        self.positions = _frozen(positions)
+
+    @property
+    def names(self) -> list[str]:
+        return [*STANDARD, *(name for name in self.given if name not in STANDARD)]
+
+    def __missing__(self, name: str) -> list[Any]:
+        if name in self.given:
+            given = self.given[name]
+            values = given() if callable(given) else given
+        elif name in STANDARD:
+            values = [None] * len(self.positions)
+        else:
+            raise KeyError(f"there is no column {name!r}; this tree has {', '.join(self.names)}")
+        self[name] = values
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    """What a CoNLL sentence holds besides its words, kept so that it is written back unchanged."""
+
+    layout: tuple[str, ...] = CONLLU
+    comments: tuple[str, ...] = ()
+    # Multiword tokens and empty nodes: (the number of words before it, its line).
+    other_rows: tuple[tuple[int, str], ...] = ()

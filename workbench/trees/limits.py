@@ -1,0 +1,7 @@
+"""How much the readers take. Past a limit they refuse at once, naming it."""
+
+MAX_FILE_BYTES = 512 * 2**20  # once unpacked; EWT train is 14 MB
+MAX_LINE_BYTES = 16 * 2**20  # a bracketed tree is often one line
+MAX_NODES = 1_000_000  # in one tree, however deep
+MAX_TABLE_CELLS = 20_000_000
+MAX_SKIPPED = 100_000  # with more bad sentences than this, the file is in some other format

@@ -1,0 +1,70 @@
+"""Examples made of two trees, as in relatedness and entailment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from .collection import Collection
+from .tree import Tree
+from .treebank import Treebank
+from .values import plain
+
+
+@dataclass(frozen=True, init=False)
+class Pair:
+    """Two trees with one label. It unpacks as `a, b = pair`."""
+
+    a: Tree
+    b: Tree
+    label: Any
+    meta: dict[str, Any] = field(compare=False, repr=False)
+
+    def __init__(
+        self, a: Tree, b: Tree, label: Any = None, meta: Mapping[str, Any] | None = None
+    ) -> None:
+        if not (isinstance(a, Tree) and isinstance(b, Tree)):
+            raise TypeError(
+                f"a Pair holds two trees, not {type(a).__name__} and {type(b).__name__}"
+            )
+        vars(self).update(a=a, b=b, label=plain(label), meta=dict(meta or {}))
+
+    @property
+    def id(self) -> Any:
+        return self.meta.get("id")
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with another `a`, `b`, `label` or `meta`."""
+        return replace(self, **changes)
+
+    def __len__(self) -> int:
+        return 2
+
+    def __iter__(self) -> Iterator[Tree]:
+        return iter((self.a, self.b))
+
+    def __getitem__(self, index: int) -> Tree:
+        return (self.a, self.b)[index]
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from workbench import display
+
+        return display.mimebundle(self)
+
+
+class Pairs(Collection[Pair]):
+    """An immutable sequence of pairs, with the methods of a Treebank."""
+
+    _holds = Pair
+
+    @property
+    def a(self) -> Treebank:
+        """The first tree of every pair."""
+        return Treebank(pair.a for pair in self)
+
+    @property
+    def b(self) -> Treebank:
+        """The second tree of every pair."""
+        return Treebank(pair.b for pair in self)
+
+    def __repr__(self) -> str:
+        return f"<Pairs: {len(self):,} pairs of trees>"
