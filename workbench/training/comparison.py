@@ -1,0 +1,5 @@
+"""Compare designs."""
+
+
+class Comparison:
+    """Several designs' runs."""

@@ -1,0 +1,57 @@
+"""Explain the two things that end a run early: a non-finite value, and lack of memory."""
+
+from typing import Any
+
+import torch
+
+from workbench.engine.gradients import Rows
+from workbench.training.findings import Finding
+from workbench.training.log import Log
+from workbench.training.optimizer import Optimizer
+from workbench.training.protocol import Trainable
+
+
+def non_finite(model: Trainable, batch: Any, log: Log, optimizer: Optimizer) -> Finding:
+    """Look at the refused batch again, to say where its first NaN or infinity arose."""
+    block = None
+    place = model.first_non_finite(batch)
+    if place is None:
+        for name, gradient in model.gradients(batch)[1].items():
+            values = gradient.values if isinstance(gradient, Rows) else gradient
+            if not values.square().sum().isfinite():
+                block = model.block_of(name)
+                place = f"the gradient of {block}"
+                break
+    epoch, step = divmod(log.steps, log.steps_per_epoch)
+    return Finding(
+        "non_finite",
+        block or _block_named(place or "", optimizer),
+        f"Training stopped at batch {step + 1} of epoch {epoch + 1}, because a value is not finite "
+        f"(NaN or infinity): {(place or 'the update itself').rstrip('.')}. "
+        "It did not reach the weights.",
+        "If the loss was rising, lower lr or set max_change=2. Otherwise look for a NaN in that "
+        "example, or a log, root or division in that block.",
+    )
+
+
+def _block_named(place: str, optimizer: Optimizer) -> str | None:
+    return max((path for path in optimizer.blocks.values() if path in place), key=len, default=None)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # On the CPU, torch raises a plain RuntimeError.
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(
+        error
+    )
+
+
+def out_of_memory(batch_size: int, device: torch.device) -> Finding:
+    smaller = f"Train it further with batch_size={batch_size // 2}, leave" if batch_size > 1 else ""
+    return Finding(
+        "out_of_memory",
+        None,
+        f"Training stopped because the {'CPU' if device.type == 'cpu' else 'GPU'} ran out of "
+        f"memory with batches of {batch_size}. The model keeps what it has learnt.",
+        f"{smaller or 'Leave'} out the largest trees, use narrower blocks, or close other "
+        "programs and notebooks that hold memory.",
+    )

@@ -1,0 +1,88 @@
+"""What a run changes around it while it trains, and puts back afterwards."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from workbench.training.protocol import Trainable
+
+
+class RandomState:
+    """A run's own stream of torch's global random numbers, which a user's module may draw on."""
+
+    def __init__(self, seed: int, device: torch.device) -> None:
+        self._generators = [torch.default_generator]
+        if device.type == "cuda":
+            torch.cuda.init()
+            index = torch.cuda.current_device() if device.index is None else device.index
+            self._generators.append(torch.cuda.default_generators[index])
+        self.states = [
+            torch.Generator(each.device).manual_seed(seed).get_state() for each in self._generators
+        ]
+
+    def now(self) -> list[torch.Tensor]:
+        return [generator.get_state() for generator in self._generators]
+
+    def set(self, states: list[torch.Tensor]) -> None:
+        # A checkpoint made on another kind of device has more or fewer states.
+        for generator, state in zip(self._generators, states, strict=False):
+            generator.set_state(state.cpu())
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        outer = self.now()
+        self.set(self.states)
+        try:
+            yield
+        finally:
+            self.states = self.now()
+            self.set(outer)
+
+
+@contextmanager
+def set_for_training(
+    model: Trainable, trained: Collection[str], class_weights: Mapping[Any, float] | None
+) -> Iterator[None]:
+    """Freeze the other weights and set the class weights. Undo that, and any dropout schedule."""
+    frozen = [
+        weight
+        for name, weight in model.named_parameters()
+        if weight.requires_grad and name not in trained
+    ]
+    dropout, earlier_weights, mode = dict(model.dropout), model.class_weights, model.training
+    try:
+        for weight in frozen:
+            weight.requires_grad_(False)
+        if class_weights is not None:
+            model.class_weights = class_weights
+        model.train(True)
+        with model.training_session():
+            yield
+    finally:
+        for weight in frozen:
+            weight.requires_grad_(True)
+        model.dropout.update(dropout)
+        if class_weights is not None:
+            model.class_weights = earlier_weights
+        model.train(mode)
+
+
+def labels_of(data: Any) -> list[Any]:
+    """Return the label of each tree, pair or example of any other kind."""
+    if hasattr(data, "labels"):
+        return list(data.labels)
+    return [
+        each.get("label") if isinstance(each, Mapping) else getattr(each, "label", None)
+        for each in data
+    ]
+
+
+def balanced_weights(data: Any) -> dict[Any, float]:
+    """Weigh each class by the inverse of its frequency, so that the mean weight is 1."""
+    counts = Counter(label for label in labels_of(data) if label is not None)
+    if not counts:
+        raise ValueError('class_weights="balanced" needs a label on each example.')
+    return {label: counts.total() / (len(counts) * count) for label, count in counts.items()}
