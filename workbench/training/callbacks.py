@@ -8,6 +8,8 @@ from tqdm import tqdm
 if TYPE_CHECKING:
     from workbench.training.run import Run
 
+SHOWN = ("loss", "dev_loss", "dev_accuracy", "dev_pearson")
+
 
 class Callback:
     """Override any of these. Each may read the run, or call `run.stop()`."""
@@ -29,25 +31,26 @@ class ProgressBar(Callback):
     """A bar on standard error, a line for each epoch, and the findings at the end."""
 
     def on_start(self, run: "Run") -> None:
-        total = run.options.epochs * run.log.steps_per_epoch
-        self._bar = tqdm(total=total, initial=run.log.steps, unit="batch", dynamic_ncols=True)
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self._bar = tqdm(total=1, initial=run.progress, bar_format=layout, dynamic_ncols=True)
 
     def on_progress(self, run: "Run") -> None:
         if run.curve:
-            self._bar.set_postfix_str(f"loss {run.curve[-1][1]:.4f}", refresh=False)
-        self._bar.update(run.log.steps - self._bar.n)
+            epochs, loss = run.curve[-1]
+            self._bar.set_postfix_str(f"epoch {epochs:.1f}, loss {loss:.4f}", refresh=False)
+        self._bar.update(run.progress - self._bar.n)
 
     def on_epoch(self, run: "Run") -> None:
         self.on_progress(run)
-        row = run.log.epochs[-1]
-        keys = dict.fromkeys(["loss", "dev_loss", f"dev_{run.model.metric}"])
-        scores = "".join(f"  {key} {row[key]:.4f}" for key in keys if key in row)
-        self._say(f"epoch {row['epoch']}{scores}  {row['seconds']:.1f} s")
+        row = run.history.iloc[-1]
+        scores = "".join(f"  {key} {row[key]:.4f}" for key in SHOWN if key in row)
+        self._say(f"epoch {row['epoch']:.0f}{scores}  {row['seconds']:.1f} s")
 
     def on_end(self, run: "Run") -> None:
         self.on_progress(run)
         self._bar.close()
-        self._say(run.summary())
+        if hasattr(run, "findings"):  # GloVe's run has none.
+            self._say(str(run))
 
     def _say(self, text: str) -> None:
         self._bar.write(text, file=self._bar.fp)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from workbench.training.examples import Examples
 from workbench.training.options import Options
 from workbench.training.protocol import Encoded, Trainable
 
@@ -21,9 +22,7 @@ OWN = ("checkpoint", "checkpoint_seconds", "resume")
 class Checkpoint:
     """The file of one run. It refuses to replace, or to resume, that of a different run."""
 
-    def __init__(
-        self, model: Trainable, data: Encoded, dev: Encoded | None, options: Options
-    ) -> None:
+    def __init__(self, model: Trainable, examples: Examples, options: Options) -> None:
         self.path = Path(options.checkpoint or "").expanduser().absolute()
         if self.path.is_dir():
             raise IsADirectoryError(f"checkpoint names a file, and {self.path} is a folder.")
@@ -36,8 +35,8 @@ class Checkpoint:
         self._seconds = options.checkpoint_seconds
         self._written = time.monotonic()
         self._identity = _settings(options) | {
-            "training data": _digest(data),
-            "dev data": _digest(dev),
+            "training data": _digest(examples.train),
+            "dev data": _digest(examples.dev),
         }
 
     @property

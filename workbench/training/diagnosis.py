@@ -1,44 +1,47 @@
 """Decide when to examine a run, and keep what was found."""
 
 from dataclasses import astuple
+from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
 
 from workbench.engine.gradients import Gradient, Rows
 from workbench.training import data_checks, loss_checks, network_checks
+from workbench.training.examples import Examples
 from workbench.training.findings import Finding
 from workbench.training.log import Log
 from workbench.training.optimizer import Optimizer
 from workbench.training.protocol import Trainable
 
 FIRST_CHECK = 200
+STEPS_BETWEEN_LOSS_CHECKS = 100
 PROBED_EXAMPLES = 32
-SCORED_EXAMPLES = 256
 
 # Causes come before their symptoms.
 GROUPS = ("data", "divergence", "network", "gradient", "loss")
 
 
 class Diagnosis:
-    """Looking inside the network costs a few batches, so it happens after 200, 400, 800...
-    steps and at the end. Each look replaces the one before: a cured problem goes away.
+    """The findings of a run. Each look replaces the one before, so a cured problem goes away.
+
+    Looking inside the network costs as much as a few batches, so it is done after 200, 400,
+    800... steps and at the end. The losses are also looked at between epochs.
     """
 
     def __init__(
-        self, model: Trainable, data: Any, dev: Any, log: Log, optimizer: Optimizer
+        self, model: Trainable, examples: Examples, log: Log, optimizer: Optimizer
     ) -> None:
-        self._model, self._log, self._optimizer = model, log, optimizer
-        self._data, self._dev = data, dev
-        self._found: dict[str, list[Finding]] = {group: [] for group in GROUPS}
+        self._model, self._examples, self._log, self._optimizer = model, examples, log, optimizer
+        self._found: dict[str, list[Finding]] = {}
         self._silent = set(optimizer.weights)
         self._heard: dict[str, torch.Tensor] = {}
+        self._loss_checked = 0
         self.next_check = FIRST_CHECK
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for group in GROUPS for finding in self._found[group]]
+        return [finding for group in GROUPS for finding in self._found.get(group, [])]
 
     def watch(self, gradients: dict[str, Gradient]) -> None:
         """Note which weights get a gradient. Once all have had one, this costs nothing."""
@@ -55,58 +58,76 @@ class Diagnosis:
             self._heard = {}
 
     def check_data(self) -> None:
-        train = self._model.encode(self._data)
-        dev = None if self._dev is None else self._model.encode(self._dev)
-        self._found["data"] = [
-            *data_checks.unknown_words(train, dev),
-            *data_checks.leakage(train, dev),
-        ]
+        if "data" not in self._found:
+            sets = self._examples.train, self._examples.dev
+            self._found["data"] = [*data_checks.unknown_words(*sets), *data_checks.leakage(*sets)]
 
     def check_divergence(self) -> None:
-        self._found["divergence"] = list(
-            loss_checks.divergence(self._log.losses, self._optimizer.options.lr)
-        )
+        rate = self._optimizer.options.lr
+        self._found["divergence"] = list(loss_checks.divergence(self._log.losses, rate))
 
-    def check(self) -> None:
+    def check(self, last: bool = False) -> None:
         """Examine the network and the loss."""
-        while self.next_check <= self._log.steps:
-            self.next_check *= 2
-        encoded = self._model.encode(self._data)
-        batch = next(iter(encoded.batches([self._sample(PROBED_EXAMPLES)], None)))
-        probe = self._model.probe(batch)
+        self._plan_next_check()
+        batches = self._examples.train.batches([self._examples.some(PROBED_EXAMPLES)], None)
+        probe = self._model.probe(next(iter(batches)))
         self._found["network"] = [
             *network_checks.activations(probe.activations),
             *network_checks.vanishing(probe.depth_gradients),
         ]
-        self._check_loss()
+        self._check_loss(last)
 
     def end_epoch(self, last: bool) -> None:
         self.read()
-        self._found["gradient"] = list(
-            network_checks.no_gradient(self._optimizer.blocks, self._silent)
-        )
+        silent = network_checks.no_gradient(self._optimizer.blocks, self._silent)
+        self._found["gradient"] = list(silent)
         if last:
-            self.check()
-        elif self._log.steps_per_epoch >= FIRST_CHECK / 4:
-            self._check_loss()
+            self.check(last)
+        elif self._log.steps >= self._loss_checked + STEPS_BETWEEN_LOSS_CHECKS:
+            self._check_loss(last)
 
-    def _check_loss(self) -> None:
+    def _check_loss(self, last: bool) -> None:
+        self._loss_checked = self._log.steps
         self.check_divergence()
-        self._found["loss"] = []
+        model, examples, epochs = self._model, self._examples, self._log.epochs
 
-    def _sample(self, size: int) -> np.ndarray:
-        count = self._log.examples
-        return np.sort(np.random.default_rng(0).choice(count, min(size, count), replace=False))
+        @cache  # Scoring takes time, so it waits until a loss looks wrong.
+        def on_training_data() -> loss_checks.Score:
+            majority = model.majority_score(examples.train, examples.sample)
+            return self._score(model.evaluate(examples.sample), majority, len(examples.sample))
+
+        found = list(loss_checks.flat(self._log.losses, on_training_data))
+        if examples.dev is None:
+            if found:
+                found += loss_checks.majority(on_training_data(), "training")
+        elif last or len(epochs) > 1:
+            dev = [
+                {key.removeprefix("dev_"): value for key, value in row.items()} for row in epochs
+            ]
+            majority = model.majority_score(examples.train, examples.dev)
+            scores = [self._score(row, majority, len(examples.dev)) for row in dev]
+            found += loss_checks.majority(max(scores, key=lambda score: score.value), "dev")
+            found += loss_checks.overfitting(epochs, scores, on_training_data)
+        self._found["loss"] = found
+
+    def _score(
+        self, scores: dict[str, Any], majority: float | None, size: int
+    ) -> loss_checks.Score:
+        """Pick a score that rises towards 1, whatever metric chooses the best epoch."""
+        name = next((key for key in ("accuracy", "pearson") if key in scores), self._model.metric)
+        return loss_checks.Score(name, float(scores[name]), majority, size)
+
+    def _plan_next_check(self) -> None:
+        while self.next_check <= self._log.steps:
+            self.next_check *= 2
 
     def state(self) -> dict[str, Any]:
         self.read()
         found = {group: list(map(astuple, each)) for group, each in self._found.items()}
-        return {"silent": sorted(self._silent), "found": found}
+        return {"silent": sorted(self._silent), "found": found, "checked": self._loss_checked}
 
-    def restore(self, state: dict[str, Any] | None) -> None:
-        while self.next_check <= self._log.steps:
-            self.next_check *= 2
-        if state:
-            self._silent = set(state["silent"])
-            for group, found in state["found"].items():
-                self._found[group] = [Finding(*fields) for fields in found]
+    def restore(self, state: dict[str, Any]) -> None:
+        self._plan_next_check()
+        self._silent, self._loss_checked = set(state["silent"]), state["checked"]
+        for group, found in state["found"].items():
+            self._found[group] = [Finding(*fields) for fields in found]

@@ -1,18 +1,16 @@
 """Explain the two things that end a run early: a non-finite value, and lack of memory."""
 
-from typing import Any
-
 import torch
 
 from workbench.engine.gradients import Rows
 from workbench.training.findings import Finding
-from workbench.training.log import Log
+from workbench.training.loop import Loop
 from workbench.training.optimizer import Optimizer
-from workbench.training.protocol import Trainable
 
 
-def non_finite(model: Trainable, batch: Any, log: Log, optimizer: Optimizer) -> Finding:
+def non_finite(loop: Loop) -> Finding:
     """Look at the refused batch again, to say where its first NaN or infinity arose."""
+    model, batch, log, optimizer = loop.model, loop.next_batch(), loop.log, loop.optimizer
     block = None
     place = model.first_non_finite(batch)
     if place is None:

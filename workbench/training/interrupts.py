@@ -2,37 +2,36 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class Interrupts:
-    """The first interrupt asks for a stop. Another insists, unless the weights are changing."""
+    """The first interrupt asks for a stop. Another insists, but only where that is `safe`."""
 
-    def __init__(self, stop: Callable[[], None]) -> None:
-        self._stop = stop
-        self._asked = False
-        self.safe = False
+    def __init__(self) -> None:
+        self.stopping = self.safe = self.received = False
 
     @contextmanager
     def handled(self) -> Iterator[None]:
-        self._asked = self.safe = False
+        self.received = self.safe = False
         # Signals reach only the main thread, and a program that has its own handler keeps it.
-        if (
-            threading.current_thread() is not threading.main_thread()
-            or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-        ):
-            yield
-            return
-        signal.signal(signal.SIGINT, self._receive)
+        ours = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if ours:
+            signal.signal(signal.SIGINT, self._receive)
         try:
             yield
         finally:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self.stopping = False
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _receive(self, *_: object) -> None:
-        self._stop()
-        if self._asked and self.safe:
+        insisted = self.received and self.safe
+        self.stopping = self.received = True
+        if insisted:
             self.safe = False
             raise KeyboardInterrupt
-        self._asked = True

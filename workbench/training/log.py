@@ -20,6 +20,8 @@ class Log:
         self.unread: list[torch.Tensor] = []
         self.curve: list[tuple[float, float]] = []
         self.epochs: list[dict[str, Any]] = []
+        self.seconds = 0.0  # spent on the current epoch
+        self.refused = False
         self._stride = min(math.ceil(self.steps_per_epoch / POINTS_PER_EPOCH), MOST_STEPS_PER_POINT)
         self._plotted = 0
 
@@ -33,28 +35,38 @@ class Log:
         epoch, step = divmod(self.steps, self.steps_per_epoch)
         return epoch + step * self.batch_size / self.examples
 
-    def add(self, loss: float | torch.Tensor) -> bool:
-        """Record a step. Return False if it is known to have been refused."""
+    def add(self, loss: float | torch.Tensor) -> None:
+        """Record a step. A NaN marks a refused one: neither it nor any later step counts."""
         if isinstance(loss, torch.Tensor):
             self.unread.append(loss)
-            return True
-        if math.isnan(loss):
-            return False
+            return
+        self.refused |= math.isnan(loss)
+        if self.refused:
+            return
         self.losses.append(loss)
         steps = len(self.losses)
         if steps == 1 or steps % self.steps_per_epoch % self._stride == 0:
             recent = self.losses[self._plotted :]
             self.curve.append((self.epochs_done, sum(recent) / len(recent)))
             self._plotted = steps
-        return True
 
     def read(self) -> bool:
-        """Fetch the waiting losses. At a refused step, drop it and the rest and return False."""
+        """Fetch the waiting losses. Return False if a step has been refused."""
         losses = torch.stack(self.unread).tolist() if self.unread else []
         self.unread = []
-        return all(map(self.add, losses))
+        for loss in losses:
+            self.add(loss)
+        return not self.refused
 
     def epoch_loss(self) -> float:
         """Return the mean loss per example of the epoch that has just ended."""
         sizes = np.diff([*range(0, self.examples, self.batch_size), self.examples])
         return float(np.average(self.losses[-self.steps_per_epoch :], weights=sizes))
+
+    def state(self) -> list[Any]:
+        return [torch.tensor(self.losses, dtype=torch.float64), self.epochs, self.seconds]
+
+    def restore(self, state: list[Any]) -> None:
+        losses, self.epochs, self.seconds = state
+        for loss in losses.tolist():
+            self.add(loss)

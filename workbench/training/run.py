@@ -1,38 +1,27 @@
-"""The training loop."""
+"""A model's training, from its options to its history and findings."""
 
-import math
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
-from itertools import repeat
-from numbers import Real
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
-import torch
 
+from workbench import display
 from workbench.training import failures
+from workbench.training.best_epoch import BestEpoch
 from workbench.training.callbacks import Callback, TensorBoard
 from workbench.training.checkpoint import Checkpoint
 from workbench.training.diagnosis import Diagnosis
-from workbench.training.distributed import Team
+from workbench.training.examples import Examples, balanced_weights
 from workbench.training.findings import Finding
-from workbench.training.interrupts import Interrupts
-from workbench.training.log import Log
-from workbench.training.optimizer import Evaluation
+from workbench.training.loop import Loop
 from workbench.training.options import Options
 from workbench.training.protocol import Trainable
-from workbench.training.row_wise import RowWiseOptimizer
-from workbench.training.schedule import Schedule, dropout_lines
-from workbench.training.surroundings import RandomState, balanced_weights, set_for_training
-from workbench.training.torch_optimizer import TorchOptimizer
-from workbench.training.weights import Snapshot, Weights
-
-PROGRESS_SECONDS = 0.2
+from workbench.training.surroundings import RandomState, set_for_training
+from workbench.training.weights import Weights
 
 Status = Literal["ready", "running", "stopped", "finished", "failed"]
 
@@ -41,15 +30,10 @@ class TrainingWarning(UserWarning):
     """Training could not go on. The model is still usable, and the run's findings say why."""
 
 
-class _RefusedStep(Exception):
-    """The next step's loss or gradients are not finite."""
-
-
 class Run:
     """The training of one model: start it with `fit`, `stop` it, and `fit` again to resume.
 
-    The keywords are the fields of `Options`. Where a run stands is just its count of steps: the
-    order of the examples and all their noise follow from the seed and the epoch.
+    The keywords are the fields of `Options`.
     """
 
     def __init__(
@@ -66,53 +50,43 @@ class Run:
                 f"Training needs a model, not a {type(model).__name__}. "
                 "Make one from a design with wb.Model(design, train)."
             )
-        self.model = model
         if options.get("seed") is None:
             options["seed"] = model.seed
-        self.options = chosen = Options.named(options)
-        for name, given in (("training", data), ("dev", dev)):
-            if given is not None and len(given) == 0:
-                raise ValueError(f"The {name} data is empty.")
+        chosen = Options.named(options)
         if chosen.patience and dev is None:
             raise ValueError("patience stops when the dev score stops improving: pass dev= too.")
+        self.model = model
         self.status: Status = "ready"
-        self.best_epoch: int | None = None
         self.callbacks = list(callbacks)
-
-        kind = RowWiseOptimizer if isinstance(chosen.optimizer, str) else TorchOptimizer
-        self._optimizer = kind(model, chosen)
-        self._lr_schedule = Schedule(chosen.lr_schedule) if chosen.lr_schedule else None
-        self._dropout = (
-            {} if chosen.dropout is None else dropout_lines(chosen.dropout, model.dropout)
-        )
         self._class_weights: Any = chosen.class_weights
         if self._class_weights == "balanced":
             self._class_weights = balanced_weights(data)
-        self._data = model.encode(data)
-        self._dev = None if dev is None else model.encode(dev)
-        self.log = Log(len(self._data), chosen.batch_size)
-        self._team = Team(self._optimizer.weights) if chosen.distributed else None
-        self._rank = self._team.rank if self._team else 0
-        self._random = RandomState(int(options["seed"]) + self._rank, model.device)
-        self._weights = Weights(model, self._optimizer.weights)
-        self._best: Snapshot = {}
-        self._diagnosis = None
-        if chosen.diagnose:
-            self._diagnosis = Diagnosis(model, data, dev, self.log, self._optimizer)
+        self._examples = examples = Examples(model, data, dev)
+        self._loop = loop = Loop(model, examples.train, chosen)
+        self.log = loop.log
+        self.rank = loop.team.rank if loop.team else 0
+        self._random = RandomState(int(options["seed"]) + self.rank, model.device)
+        self._weights = Weights(model, loop.optimizer.weights)
+        self._best = BestEpoch(model, self._weights, loop.team)
+        self._diagnosis = (
+            Diagnosis(model, examples, loop.log, loop.optimizer) if chosen.diagnose else None
+        )
         self._failure: list[Finding] = []
-        self._seconds = 0.0  # spent on the current epoch before the clock last started
-        self._stopping = False
+        self._patient_since = 0
         self._fitting = threading.Lock()
-        self._interrupts = Interrupts(self.stop)
-        if chosen.tensorboard is not None and self._rank == 0:
+        if chosen.tensorboard is not None and self.rank == 0:
             self.callbacks.append(TensorBoard(chosen.tensorboard))
         self._checkpoint = None
         if chosen.checkpoint is not None:
-            self._checkpoint = Checkpoint(model, self._data, self._dev, chosen)
+            self._checkpoint = Checkpoint(model, examples, chosen)
             if self._checkpoint.path.exists():
                 self._restore(self._checkpoint.read())
-        if self._team:
-            self._team.synchronise(model.state_dict())
+        if loop.team:
+            loop.team.synchronise(model.state_dict())
+
+    @property
+    def options(self) -> Options:
+        return self._loop.options
 
     @property
     def history(self) -> pd.DataFrame:
@@ -128,7 +102,12 @@ class Run:
     @property
     def progress(self) -> float:
         """The share of the training that is done."""
-        return 1.0 if self.status == "finished" else self._fraction()
+        return 1.0 if self.status == "finished" else self._loop.fraction
+
+    @property
+    def best_epoch(self) -> int | None:
+        """The epoch with the best dev score so far, counted from 1."""
+        return self._best.epoch
 
     @property
     def findings(self) -> list[Finding]:
@@ -138,25 +117,33 @@ class Run:
     @property
     def max_change(self) -> pd.DataFrame | None:
         """How often each max-change limit shortened a step, or None if there are no limits."""
-        limits = self._optimizer.max_change
+        limits = self._loop.optimizer.max_change
         return limits.report(self.log.steps) if limits else None
 
-    def summary(self) -> str:
+    def __str__(self) -> str:
         """Say in a few lines where the run stands and what is wrong with it."""
         done = f"{self.log.epochs_done:.2f}".rstrip("0").rstrip(".")
         text = f"{self.status.capitalize()} at epoch {done} of {self.options.epochs}"
-        if self.best_epoch:
-            score = self.log.epochs[self.best_epoch - 1][f"dev_{self.model.metric}"]
-            text += f"; best dev {self.model.metric} {score:.4f} at epoch {self.best_epoch}"
+        for row in self.log.epochs:
+            if row["epoch"] == self.best_epoch:
+                metric = self.model.metric
+                text += f"; best dev {metric} {row[f'dev_{metric}']:.4f} at epoch {row['epoch']}"
         return "\n".join([f"{text}.", *(f"- {finding}" for finding in self.findings)])
 
     def __repr__(self) -> str:
-        return f"Run: {self.summary()}"
+        return f"Run: {self}"
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return display.mimebundle(self)
+
+    def save_html(self, path: Any) -> None:
+        """Save the curves, scores and findings as one page."""
+        display.save_html(self, path)
 
     def stop(self) -> None:
         """End after the current batch. Any thread may call this."""
         if self.status in ("ready", "running"):
-            self._stopping = True
+            self._loop.interrupts.stopping = True
 
     def fit(self, epochs: int | None = None) -> "Run":
         """Train until the last epoch, or for `epochs` more than are complete."""
@@ -164,216 +151,125 @@ class Run:
             raise RuntimeError("This run is already training.")
         try:
             if epochs is not None:
-                replace(self.options, epochs=epochs)  # for its check
-                self.options = replace(self.options, epochs=len(self.log.epochs) + epochs)
+                more = replace(self.options, epochs=epochs)
+                self._patient_since = len(self.log.epochs)
+                self._loop.options = replace(more, epochs=len(self.log.epochs) + epochs)
             elif self.status == "finished":
                 return self
-            self._patient_since = len(self.log.epochs) if epochs else 0
-            with self._interrupts.handled():
+            with self._loop.interrupts.handled():
                 self._fit()
         finally:
-            self._stopping = False
             self._fitting.release()
         for finding in self._failure:
             warnings.warn(str(finding), TrainingWarning, stacklevel=2)
         return self
 
     def _fit(self) -> None:
-        self.status, self._failure = "running", []
-        self._optimizer.healthy.fill_(True)
-        self._weights.put_back()
-        started, ending = [], "failed"
+        self.status, self._failure, self.log.refused = "running", [], False
+        self._loop.optimizer.healthy.fill_(True)
+        self._loop.next_report = 0.0
+        started = []
+        ending: Status = "failed"
         try:
             for callback in list(self.callbacks):
                 callback.on_start(self)
                 started.append(callback)
             with (
-                set_for_training(self.model, self._optimizer.weights, self._class_weights),
+                set_for_training(self.model, self._loop.optimizer.weights, self._class_weights),
                 self._random.in_use(),
             ):
                 ending = self._train()
         finally:
-            self.status = ending  # type: ignore[assignment]
+            self.status = ending
             for callback in started:
                 callback.on_end(self)
 
     def _train(self) -> Status:
-        """Run the epochs, and however that ends leave the model with its most useful weights."""
-        self._clock, self._next_progress = time.perf_counter(), 0.0
-        ending: Status = "failed"
+        """Run the epochs, then leave the model with its most useful weights."""
+        self._weights.put_back()
+        self._clock = time.perf_counter()
         try:
-            if self._diagnosis:
-                self._diagnosis.check_data()
             ending = self._epochs()
-        except _RefusedStep:
-            groups, seed = self._rest_of_epoch()
-            batch = next(iter(self._data.batches(groups[:1], seed)))
-            self._failure = [failures.non_finite(self.model, batch, self.log, self._optimizer)]
+        except KeyboardInterrupt:
+            ending = "stopped"
         except (RuntimeError, MemoryError) as error:
             if not failures.is_out_of_memory(error):
                 raise
+            ending = "failed"
             self._failure = [failures.out_of_memory(self.options.batch_size, self.model.device)]
         finally:
-            self._interrupts.safe = False
-            self.log.read()
-            self._seconds += time.perf_counter() - self._clock
-        if ending == "stopped":
+            self._loop.interrupts.safe = False
+            self._count_seconds()
+        if not self.log.read():
+            ending = "failed"
+            self._failure = [failures.non_finite(self._loop)]
+            if self._diagnosis:
+                self._diagnosis.check_divergence()
+        elif ending == "stopped":
             self._save()
-        if self._failure and self._diagnosis:
-            self._diagnosis.check_divergence()
-        if ending != "stopped" and self._best:
-            self._weights.show(self._best)
-        elif self._optimizer.average:
-            self._weights.show(self._optimizer.average.current())
+        if ending != "stopped" and self._best.weights:
+            self._weights.show(self._best.weights)
+        else:
+            self._show_average()
         return ending
 
     def _epochs(self) -> Status:
-        try:
-            while len(self.log.epochs) < self.options.epochs and not self._out_of_patience():
-                if self.log.steps < (len(self.log.epochs) + 1) * self.log.steps_per_epoch:
-                    complete = self._steps()
-                    self._read_losses()
-                    if not complete:
-                        return "stopped"
-                self._close_epoch()
-        except KeyboardInterrupt:
-            return "stopped"
+        if self._diagnosis:
+            self._diagnosis.check_data()
+        while not self._over():
+            if not self._loop.finish_epoch(self._diagnosis, self._report_progress):
+                return "stopped"
+            self._close_epoch()
         return "finished"
 
-    def _steps(self) -> bool:
-        """Train on what is left of the epoch. Return False if asked to stop first."""
-        log, model, diagnosis, team = self.log, self.model, self._diagnosis, self._team
-        groups, seed = self._rest_of_epoch()
-        batches: Iterator[tuple[Any, float]] = (
-            team.batches(self._data, groups, seed)
-            if team
-            else zip(self._data.batches(groups, seed), repeat(1.0))
-        )
-        for batch, share in batches:
-            if team.anyone(self._stopping) if team else self._stopping:
-                return False
-            self._set_dropout()
-            evaluate = partial(self._evaluate, batch, share)
-            self._interrupts.safe = True
-            evaluation = evaluate()
-            self._interrupts.safe = False
-            if diagnosis:
-                diagnosis.watch(evaluation[1])
-            if not log.add(
-                self._optimizer.step(evaluation, log.steps + 1, self._scale(), evaluate)
-            ):
-                raise _RefusedStep
-            if diagnosis and log.steps == diagnosis.next_check:
-                self._read_losses()
-                diagnosis.check()
-            # Processes that watched their own clocks would notice a refused step at different times.
-            if time.perf_counter() >= self._next_progress:
-                self._report_progress()
-        return True
-
-    def _evaluate(self, batch: Any, share: float) -> Evaluation:
-        loss, gradients = self.model.gradients(batch)
-        return self._team.combine(loss, gradients, share) if self._team else (loss, gradients)
-
-    def _rest_of_epoch(self) -> tuple[list[np.ndarray], int]:
-        """Return the examples of each batch still to come in this epoch, and the epoch's seed."""
-        epoch, done = divmod(self.log.steps, self.log.steps_per_epoch)
-        random = np.random.default_rng([self.options.seed or 0, epoch])
-        seed, count, size = int(random.integers(2**31)), self.log.examples, self.options.batch_size
-        order = random.permutation(count) if self.options.shuffle else np.arange(count)
-        return [order[start : start + size] for start in range(done * size, count, size)], seed
-
-    def _fraction(self) -> float:
-        return min(1.0, self.log.epochs_done / self.options.epochs)
-
-    def _set_dropout(self) -> None:
-        for site, line in self._dropout.items():
-            self.model.dropout[site] = line(self._fraction())
-
-    def _scale(self) -> float:
-        """Return the factor that decay and the schedule put on the next step's learning rates."""
-        stairs = self.log.steps // (self.options.decay_steps or self.log.steps_per_epoch)
-        scale = float(self.options.decay) ** stairs
-        return scale * self._lr_schedule(self._fraction()) if self._lr_schedule else scale
-
-    def _read_losses(self) -> None:
-        if not self.log.read():
-            raise _RefusedStep
+    def _over(self) -> bool:
+        done, patience = len(self.log.epochs), self.options.patience
+        waited = done - max(self.best_epoch or 0, self._patient_since)
+        return done >= self.options.epochs or (patience is not None and waited >= patience)
 
     def _report_progress(self) -> None:
-        if self._team and self.log.unread and torch.stack(self.log.unread).isnan().any():
-            return
-        self._read_losses()
-        if self._diagnosis:
-            self._diagnosis.read()
         if self._checkpoint and self._checkpoint.due:
             self._save()
         for callback in self.callbacks:
             callback.on_progress(self)
-        self._next_progress = time.perf_counter() + PROGRESS_SECONDS
 
     def _close_epoch(self) -> None:
-        row = {"epoch": len(self.log.epochs) + 1, "loss": self.log.epoch_loss(), "seconds": 0.0}
-        if self._dev is not None:
-            row |= self._score_dev(int(row["epoch"]))
+        epoch = len(self.log.epochs) + 1
+        row = {"epoch": epoch, "loss": self.log.epoch_loss(), "seconds": 0.0}
+        if self._examples.dev is not None:
+            try:
+                self._show_average()
+                row |= self._best.score(self._examples.dev, epoch)
+            finally:
+                self._weights.put_back()
         self.log.epochs.append(row)
         if self._diagnosis:
-            self._diagnosis.end_epoch(
-                row["epoch"] == self.options.epochs or self._out_of_patience()
-            )
-        now = time.perf_counter()
-        row["seconds"], self._seconds, self._clock = self._seconds + now - self._clock, 0.0, now
+            self._diagnosis.end_epoch(last=self._over())
+        self._count_seconds()
+        row["seconds"], self.log.seconds = self.log.seconds, 0.0
         self._save()
         for callback in self.callbacks:
             callback.on_epoch(self)
 
-    def _score_dev(self, epoch: int) -> dict[str, float]:
-        """Score the weights that the user would get, and keep them if they are the best yet."""
-        if self._optimizer.average:
-            self._weights.show(self._optimizer.average.current())
-        try:
-            scores = self.model.evaluate(self._dev)
-            row = {f"dev_{key}": float(v) for key, v in scores.items() if isinstance(v, Real)}
-            if self._team:
-                row = dict(zip(row, self._team.first(list(row.values())), strict=True))
-            best = self.log.epochs[self.best_epoch - 1] if self.best_epoch else None
-            if best is None or self._merit(row) > self._merit(best):
-                self._best, self.best_epoch = self._weights.snapshot(), epoch
-        finally:
-            self._weights.put_back()
-        return row
+    def _count_seconds(self) -> None:
+        before, self._clock = self._clock, time.perf_counter()
+        self.log.seconds += self._clock - before
 
-    def _merit(self, row: dict[str, float]) -> tuple[float, float]:
-        score = row[f"dev_{self.model.metric}"] * (1 if self.model.higher_is_better else -1)
-        return -math.inf if math.isnan(score) else score, -row.get("dev_loss", 0.0)
+    def _show_average(self) -> None:
+        if average := self._loop.optimizer.average:
+            self._weights.show(average.current())
 
-    def _out_of_patience(self) -> bool:
-        waited = len(self.log.epochs) - max(self.best_epoch or 0, self._patient_since)
-        return self.options.patience is not None and waited >= self.options.patience
+    def _parts(self) -> dict[str, Any]:
+        parts = {"log": self.log, "optimizer": self._loop.optimizer, "best": self._best}
+        if self.rank == 0:
+            parts["random"] = self._random
+        return parts | ({"diagnosis": self._diagnosis} if self._diagnosis else {})
 
     def _save(self) -> None:
-        if self._checkpoint and self._rank == 0:
-            self._checkpoint.write(
-                {
-                    "losses": torch.tensor(self.log.losses, dtype=torch.float64),
-                    "epochs": self.log.epochs,
-                    "seconds": self._seconds,
-                    "best_epoch": self.best_epoch,
-                    "best": self._best,
-                    "optimizer": self._optimizer.state(),
-                    "random": self._random.now(),
-                    "diagnosis": self._diagnosis.state() if self._diagnosis else None,
-                }
-            )
+        if self._checkpoint and self.rank == 0:
+            self._checkpoint.write({name: part.state() for name, part in self._parts().items()})
 
     def _restore(self, state: dict[str, Any]) -> None:
-        for loss in state["losses"].tolist():
-            self.log.add(loss)
-        self.log.epochs += state["epochs"]
-        self._seconds = state["seconds"]
-        self.best_epoch, self._best = state["best_epoch"], state["best"]
-        self._optimizer.restore(state["optimizer"])
-        if self._rank == 0:
-            self._random.states = state["random"]
-        if self._diagnosis:
-            self._diagnosis.restore(state["diagnosis"])
+        for name, part in self._parts().items():
+            if name in state:
+                part.restore(state[name])

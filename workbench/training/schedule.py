@@ -65,9 +65,11 @@ class Line:
 
 
 def dropout_lines(
-    dropout: float | str | Mapping[str, float | str], sites: Collection[str]
+    dropout: float | str | Mapping[str, float | str] | None, sites: Collection[str]
 ) -> dict[str, Line]:
     """Work out which line each dropout site follows. Sites that no rule matches are left out."""
+    if dropout is None or (dropout == 0 and not sites):
+        return {}
     rules = []
     for pattern, given in dropout.items() if isinstance(dropout, Mapping) else [("*", dropout)]:
         if isinstance(given, str):
@@ -76,8 +78,6 @@ def dropout_lines(
             rules.append((pattern, Line([0, 1], [float(given)] * 2)))
         else:
             raise ValueError(f"dropout is a probability of dropping or a schedule, not {given!r}.")
-    if dropout == 0 and not sites:
-        return {}
     return assign(rules, sites, "dropout", inside=False)
 
 

@@ -1,6 +1,5 @@
 """What a run changes around it while it trains, and puts back afterwards."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -19,27 +18,31 @@ class RandomState:
             torch.cuda.init()
             index = torch.cuda.current_device() if device.index is None else device.index
             self._generators.append(torch.cuda.default_generators[index])
-        self.states = [
+        self._states = [
             torch.Generator(each.device).manual_seed(seed).get_state() for each in self._generators
         ]
 
-    def now(self) -> list[torch.Tensor]:
-        return [generator.get_state() for generator in self._generators]
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        outer = self.state()
+        self._set(self._states)
+        try:
+            yield
+        finally:
+            self._states = self.state()
+            self._set(outer)
 
-    def set(self, states: list[torch.Tensor]) -> None:
+    def _set(self, states: list[torch.Tensor]) -> None:
         # A checkpoint made on another kind of device has more or fewer states.
         for generator, state in zip(self._generators, states, strict=False):
             generator.set_state(state.cpu())
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        outer = self.now()
-        self.set(self.states)
-        try:
-            yield
-        finally:
-            self.states = self.now()
-            self.set(outer)
+    def state(self) -> list[torch.Tensor]:
+        """Return the generators' states, which are the run's while it is `in_use`."""
+        return [generator.get_state() for generator in self._generators]
+
+    def restore(self, state: list[torch.Tensor]) -> None:
+        self._states = state
 
 
 @contextmanager
@@ -68,21 +71,3 @@ def set_for_training(
         if class_weights is not None:
             model.class_weights = earlier_weights
         model.train(mode)
-
-
-def labels_of(data: Any) -> list[Any]:
-    """Return the label of each tree, pair or example of any other kind."""
-    if hasattr(data, "labels"):
-        return list(data.labels)
-    return [
-        each.get("label") if isinstance(each, Mapping) else getattr(each, "label", None)
-        for each in data
-    ]
-
-
-def balanced_weights(data: Any) -> dict[Any, float]:
-    """Weigh each class by the inverse of its frequency, so that the mean weight is 1."""
-    counts = Counter(label for label in labels_of(data) if label is not None)
-    if not counts:
-        raise ValueError('class_weights="balanced" needs a label on each example.')
-    return {label: counts.total() / (len(counts) * count) for label, count in counts.items()}

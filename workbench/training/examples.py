@@ -1,0 +1,61 @@
+"""The data of a run: encoded, sampled for a quick look, and counted by class."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.training.protocol import Encoded, Trainable
+from workbench.trees.collection import Collection
+
+SCORED_EXAMPLES = 200
+
+
+class Examples:
+    """The training and dev sets, encoded for one model."""
+
+    def __init__(self, model: Trainable, train: Any, dev: Any) -> None:
+        if hasattr(train, "train"):
+            raise TypeError(
+                "Pass the parts of a dataset, as in wb.train(model, data.train, data.dev)."
+            )
+        for name, given in (("training", train), ("dev", dev)):
+            if given is not None and len(given) == 0:
+                raise ValueError(f"The {name} data is empty.")
+        self._model, self._given = model, train
+        self.train = model.encode(train)
+        self.dev = None if dev is None else model.encode(dev)
+
+    def some(self, size: int) -> np.ndarray:
+        """Return the indices of a few training examples, the same few each time."""
+        count = len(self.train)
+        return np.sort(np.random.default_rng(0).choice(count, min(size, count), replace=False))
+
+    @cached_property
+    def sample(self) -> Encoded:
+        """Enough of the training set to estimate a score."""
+        if not isinstance(self._given, Collection | Sequence):
+            return self.train
+        return self._model.encode(take(self._given, self.some(SCORED_EXAMPLES)))
+
+
+def take(data: Any, indices: np.ndarray) -> Any:
+    return data[indices] if isinstance(data, Collection) else [data[i] for i in indices.tolist()]
+
+
+def labels_of(data: Any) -> list[Any]:
+    """Return the label of each tree, pair or example of any other kind."""
+    return [
+        each.get("label") if isinstance(each, Mapping) else getattr(each, "label", None)
+        for each in data
+    ]
+
+
+def balanced_weights(data: Any) -> dict[Any, float]:
+    """Weigh each class by the inverse of its frequency, so that the mean weight is 1."""
+    counts = Counter(label for label in labels_of(data) if label is not None)
+    if not counts:
+        raise ValueError('class_weights="balanced" needs a label on each example.')
+    return {label: counts.total() / (len(counts) * count) for label, count in counts.items()}
