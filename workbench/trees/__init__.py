@@ -2,7 +2,8 @@
 
 from .errors import ReadError
 from .pairs import Pair, Pairs
+from .reading import read, read_text
 from .tree import Tree
 from .treebank import Treebank
 
-__all__ = ["Pair", "Pairs", "ReadError", "Tree", "Treebank"]
+__all__ = ["Pair", "Pairs", "ReadError", "Tree", "Treebank", "read", "read_text"]

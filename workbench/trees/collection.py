@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 import numpy as np
 
 from .errors import ReadError
+from .labels import labelled
 from .splitting import split_indices
 
 if TYPE_CHECKING:
@@ -97,9 +98,17 @@ class Collection(Generic[Example]):
         labels = self.labels if stratify else [None] * len(self)
         return tuple(self[part] for part in split_indices(labels, shares or (0.8,), seed))
 
-    def with_labels(self, labels: Any) -> Self:
-        """Return the same examples with new labels, one for each."""
-        return self._with(e.replace(label=label) for e, label in zip(self, labels, strict=True))
+    def with_labels(self, labels: Any, *, column: str | None = None) -> Self:
+        """Return the same examples with new labels. They may come from:
+
+        - a key of `meta`, such as a CoNLL-U comment's (examples without it get None);
+        - a token column or a key in MISC, which labels every node, and a tree as its root;
+        - a sequence, with one for each example, or a function of an example;
+        - a dict or Series from sentence id to label;
+        - a DataFrame or table file, joined on sentence id, or row by row if it has no ids.
+          `column` says which column, if that is not plain.
+        """
+        return self._with(labelled(self._examples, labels, column))
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         from workbench import display

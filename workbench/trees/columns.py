@@ -48,6 +48,9 @@ class Columns(dict[str, list[Any]]):
     def names(self) -> list[str]:
         return [*STANDARD, *(name for name in self.given if name not in STANDARD)]
 
+    def part(self, name: str, start: int, stop: int) -> list[Any]:
+        return self[name][start:stop]
+
     def __missing__(self, name: str) -> list[Any]:
         if name in self.given:
             given = self.given[name]

@@ -3,5 +3,6 @@
 MAX_FILE_BYTES = 512 * 2**20  # once unpacked; EWT train is 14 MB
 MAX_LINE_BYTES = 16 * 2**20  # a bracketed tree is often one line
 MAX_NODES = 1_000_000  # in one tree, however deep
+MAX_SENTENCE_CHARACTERS = 131_072  # of raw text; the csv module has the same limit on a cell
 MAX_TABLE_CELLS = 20_000_000
 MAX_SKIPPED = 100_000  # with more bad sentences than this, the file is in some other format

@@ -1,13 +1,16 @@
 """Examples made of two trees, as in relatedness and entailment."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from .collection import Collection
+from .comments import PAIR_KEY
+from .summary import Summary, summarise
 from .tree import Tree
 from .treebank import Treebank
-from .values import plain
+from .values import plain, to_json
 
 
 @dataclass(frozen=True, init=False)
@@ -65,6 +68,20 @@ class Pairs(Collection[Pair]):
     def b(self) -> Treebank:
         """The second tree of every pair."""
         return Treebank(pair.b for pair in self)
+
+    def summary(self) -> Summary:
+        """Count the pairs and their labels, and the trees of both sides together."""
+        trees = [tree for pair in self for tree in pair]
+        return Summary(pairs=len(self), **summarise(trees, self.labels, len(self._skipped)))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write one CoNLL-U file, two sentences to a pair, that `wb.read` gives back as Pairs."""
+        trees = []
+        for pair in self:
+            meta = {str(key): value for key, value in pair.meta.items()}
+            comment = to_json({"label": pair.label, "meta": meta})
+            trees += [pair.a.replace(meta={**pair.a.meta, PAIR_KEY: comment}), pair.b]
+        Treebank(trees).write(path, format="conll")
 
     def __repr__(self) -> str:
         return f"<Pairs: {len(self):,} pairs of trees>"

@@ -1,17 +1,21 @@
 """One sentence with its structure and labels."""
 
-import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import shape
+from .checks import checked_column, checked_parents, checked_words, parents_from_heads
 from .columns import STANDARD, Columns, Verbatim
 from .errors import quoted
 from .values import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Values = Iterable[Any] | None
 
@@ -71,8 +75,8 @@ class Tree:
         label: Any = None,
         meta: Mapping[str, Any] | None = None,
     ) -> Self:
-        words = _checked_words(words)
-        parents = None if heads is None else _parents_from_heads(words, heads)
+        words = checked_words(words)
+        parents = None if heads is None else parents_from_heads(words, heads)
         given = {"relation": relations, "tag": tags, "lemma": lemmas, "feats": feats}
         given["label"] = node_labels
         return cls._build(words, parents, {**given, **(columns or {})}, label, meta)
@@ -100,10 +104,10 @@ class Tree:
         >>> Tree.from_nodes(["Owls", "hoot"], [2, 2, -1], categories=["N", "V", "S"]).node_count
         3
         """
-        words = _checked_words(words)
+        words = checked_words(words)
         given = {"relation": relations, "tag": tags, "lemma": lemmas, "feats": feats}
         given |= {"category": categories, "label": node_labels, **(columns or {})}
-        return cls._build(words, _checked_parents(words, parents), given, label, meta)
+        return cls._build(words, checked_parents(words, parents), given, label, meta)
 
     @classmethod
     def _build(
@@ -122,7 +126,7 @@ class Tree:
         lists: dict[str, list[Any]] = {"word": [*words, *[None] * (len(nodes) - size)]}
         for name, values in given.items():
             if values is not None:
-                lists[name] = _checked_column(name, values, size, len(nodes))
+                lists[name] = checked_column(name, values, size, len(nodes))
         columns = Columns(lists, nodes, positions)
         tree = cls._view(columns, 0, size, len(nodes), parents is not None, dict(meta or {}))
         tree._label = plain(label)
@@ -174,29 +178,43 @@ class Tree:
         It takes the constructor's arguments. Comments, multiword tokens and empty nodes are kept.
         """
         label, meta = changes.pop("label", self._label), changes.pop("meta", self._meta)
-        relabelled = label is not self._label or "node_labels" in changes
+        # The labels may have been read from whatever is changing.
+        relabelled = (
+            label is not self._label
+            or not self._meta.items() <= (meta or {}).items()
+            or "node_labels" in changes
+            or (bool(changes) and "label" in self._columns.given)
+        )
         tree = self._rebuilt(changes) if changes else self._view(*self._state())
-        tree._label, tree._meta = plain(label), dict(meta or {})
-        tree._verbatim = self._verbatim if len(tree) == len(self) else None
+        tree._label, tree._meta, tree._verbatim = plain(label), dict(meta or {}), self._verbatim
         tree._labels_as_read = self._labels_as_read and not relabelled
         return tree
 
     def _rebuilt(self, changes: dict[str, Any]) -> Self:
-        words = _checked_words(changes.pop("words", self.words))
-        if len(words) != len(self):
-            raise ValueError(f"this tree has {len(self)} words, so it cannot take {len(words)}")
-        parents, stop = None if self.parents is None else self.parents.tolist(), self._stop
+        size, count, parsed = len(self), self.node_count, self._parsed
+        parents: Any = self._columns.parents[self._start : self._stop]
         if "heads" in changes:
-            heads, stop = changes.pop("heads"), self._words_stop
-            parents = None if heads is None else _parents_from_heads(words, heads)
-        names = [name for name in self._columns.given if name != "word"]
-        given: dict[str, Values] = {name: self._columns[name][self._start : stop] for name in names}
-        given |= changes.pop("columns", {})
+            heads = changes.pop("heads")
+            count, parsed = size, heads is not None
+            parents = parents_from_heads(self.words, heads) if parsed else [-1] * size
+        # Columns that stay are not copied, or even decoded, until they are used.
+        given: dict[str, Any] = {
+            name: partial(self._columns.part, name, self._start, self._start + count)
+            for name in self._columns.given
+        }
+        if "words" in changes:
+            given["word"] = checked_column("word", checked_words(changes.pop("words")), size, count)
+        columns = dict(changes.pop("columns", {}))
         for argument, values in changes.items():
             if argument not in _COLUMN_OF_ARGUMENT:
                 raise TypeError(f"replace() got an unexpected keyword argument {argument!r}")
-            given[_COLUMN_OF_ARGUMENT[argument]] = values
-        return self._build(words, parents, given, None, None)
+            columns[_COLUMN_OF_ARGUMENT[argument]] = values
+        for name, values in columns.items():
+            given[name] = checked_column(
+                name, [None] * size if values is None else values, size, count
+            )
+        positions = self.positions[:count]
+        return self._view(Columns(given, parents, positions), 0, size, count, parsed, {})
 
     def column(self, name: str) -> list[Any]:
         """Return a value per node, None where there is none. `column_names` lists the names."""
@@ -269,6 +287,28 @@ class Tree:
         """The sentence as it was written, if that is known; else its words with spaces between."""
         return str(self._meta.get("text") or " ".join(self.words))
 
+    def to_nltk(self, kind: str | None = None) -> Any:
+        """Return an nltk `Tree` for phrases and a `DependencyGraph` for heads.
+
+        `kind="tree"` gives a dependency tree as an nltk `Tree` of words.
+        """
+        from . import nltk_trees
+
+        return nltk_trees.to_nltk(self, kind)
+
+    @staticmethod
+    def from_nltk(source: Any) -> "Tree":
+        """Make a tree from an nltk `Tree` or `DependencyGraph`."""
+        from . import nltk_trees
+
+        return nltk_trees.from_nltk(source)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row per node."""
+        from . import frames
+
+        return frames.to_frame([self]).drop(columns="tree")
+
     def __len__(self) -> int:
         return self._words_stop - self._start
 
@@ -300,68 +340,3 @@ class Tree:
         from workbench import display
 
         display.save_html(self, path)
-
-
-def _checked_words(words: Iterable[str]) -> list[str]:
-    if isinstance(words, str):
-        raise TypeError("words must be a list of words; wb.read_text splits a sentence into words")
-    words = list(words)
-    if not words:
-        raise ValueError("a tree needs at least one word")
-    for number, word in enumerate(words, 1):
-        if not isinstance(word, str) or not word:
-            raise ValueError(f"word {number} is {word!r}, but a word must be text, and not empty")
-    return [str(word) for word in words]
-
-
-def _whole_numbers(name: str, values: Iterable[int]) -> list[int]:
-    try:
-        return [operator.index(value) for value in values]
-    except TypeError as error:
-        raise ValueError(f"{name} must be whole numbers: {error}") from None
-
-
-def _parents_from_heads(words: list[str], heads: Iterable[int]) -> list[int]:
-    parents = [head - 1 for head in _whole_numbers("heads", heads)]
-    if len(parents) != len(words):
-        raise ValueError(f"there are {len(words)} words but {len(parents)} heads")
-    for index, parent in enumerate(parents):
-        if not -1 <= parent < len(words):
-            raise ValueError(
-                f"word {index + 1} ({quoted(words[index])}) has head {parent + 1}, but the "
-                f"sentence has {len(words)} words. A head is 0 (root) or a word's number, from 1."
-            )
-    _refuse_cycle(words, parents)
-    return parents
-
-
-def _checked_parents(words: list[str], given: Iterable[int]) -> list[int]:
-    parents = _whole_numbers("parents", given)
-    if len(parents) < len(words):
-        raise ValueError(f"there are {len(words)} words but only {len(parents)} parents")
-    for node, parent in enumerate(parents):
-        if not -1 <= parent < len(parents):
-            raise ValueError(f"node {node} has parent {parent}, but there are {len(parents)} nodes")
-        if node >= len(words) and -1 < parent <= node:
-            raise ValueError(
-                f"node {node} is a phrase, so its parent ({parent}) must come after it"
-            )
-    _refuse_cycle(words, parents)
-    return parents
-
-
-def _refuse_cycle(words: list[str], parents: list[int]) -> None:
-    word = shape.first_on_cycle(parents)
-    if word is not None:
-        raise ValueError(
-            f"word {word + 1} ({quoted(words[word])}) is on a cycle: its heads never reach a root"
-        )
-
-
-def _checked_column(name: str, given: Iterable[Any], words: int, nodes: int) -> list[Any]:
-    values = [value if type(value) is str else plain(value) for value in given]
-    if isinstance(given, str) or len(values) not in (words, nodes):
-        wanted = f"{words} words" + (f" and {nodes} nodes" if nodes > words else "")
-        got = "one string" if isinstance(given, str) else f"{len(values)} values"
-        raise ValueError(f"the tree has {wanted}, but its {name!r} column is {got}")
-    return values + [None] * (nodes - len(values))

@@ -10,7 +10,7 @@ import numpy as np
 
 # "007" and "1_000" are names, although Python would read them as numbers.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,17})(\.[0-9]+)?|\.[0-9]+)([eE][-+][0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,17})(\.[0-9]+)?|\.[0-9]+)([eE][-+][0-9]{1,3})?")
 _NEEDS_QUOTES = re.compile(r"[\x00-\x1f|]|^\s|\s$|^_?$")
 
 
@@ -26,14 +26,20 @@ def plain(value: Any) -> Any:
     return None if pandas and (value is pandas.NA or value is pandas.NaT) else value
 
 
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
 def from_texts(texts: Sequence[str | None]) -> list[Any]:
-    """Read a whole column: as numbers if all are, as JSON values if all are, else as it stands."""
+    """Read a whole column: as numbers, truth values or JSON if all of it is, else as text."""
     distinct = {text for text in texts if text is not None}
     values: dict[str, Any]
     if all(map(_INTEGER.fullmatch, distinct)):
         values = {text: int(text) for text in distinct}
     elif all(map(_NUMBER.fullmatch, distinct)):
         values = {text: float(text) for text in distinct}
+    elif {text.lower() for text in distinct} <= {"true", "false"}:
+        values = {text: text.lower() == "true" for text in distinct}
     else:
         try:
             values = {text: _literal(text) for text in distinct}
@@ -43,7 +49,7 @@ def from_texts(texts: Sequence[str | None]) -> list[Any]:
 
 
 def _literal(text: str) -> Any:
-    if not (text in ("true", "false") or text[:1] in '"[' or _NUMBER.fullmatch(text)):
+    if not (text in ("true", "false") or text.startswith(('"', "[")) or is_number(text)):
         raise ValueError(text)
     value = json.loads(text)
     return tuple(value) if isinstance(value, list) else value
@@ -53,7 +59,8 @@ def to_texts(values: Iterable[Any]) -> list[str | None]:
     """Write a whole column so that `from_texts` gives it back, and plainly where that works."""
     values = list(values)
     texts = [None if value is None else str(value) for value in values]
-    if from_texts(texts) == values and not any(map(_NEEDS_QUOTES.search, set(texts) - {None})):  # type: ignore[arg-type]
+    safe = not any(text is not None and _NEEDS_QUOTES.search(text) for text in set(texts))
+    if safe and from_texts(texts) == values:
         return texts
     # A bar would end a MISC item.
     return [None if value is None else to_json(value).replace("|", r"\u007c") for value in values]
