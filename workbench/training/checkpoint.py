@@ -13,6 +13,7 @@ import torch
 from workbench.training.examples import Examples
 from workbench.training.options import Options
 from workbench.training.protocol import Encoded, Trainable
+from workbench.training.schedule import Schedule
 
 # These may differ when a run is resumed. All other options must be the same.
 FREE = ("epochs", "patience", "diagnose", "tensorboard", "distributed")
@@ -75,7 +76,7 @@ def _settings(options: Options) -> dict[str, Any]:
             return [[str(key), plain(each)] for key, each in value.items()]
         if isinstance(value, np.generic):
             return value.item()
-        return value
+        return value.text if isinstance(value, Schedule) else value
 
     kept = {name: plain(value) for name, value in vars(options).items() if name not in FREE + OWN}
     # A torch optimizer is known by its name.

@@ -31,7 +31,7 @@ class Optimizer(ABC):
         rules = [(pattern, True) for pattern in options.freeze]
         frozen = assign(rules, blocks.values(), "freeze", inside=True)
         rates = assign(options.block_lr.items(), blocks.values(), "block_lr", inside=True)
-        self.weights = {
+        self.weights: dict[str, torch.Tensor] = {
             name: weight
             for name, weight in parameters.items()
             if weight.requires_grad and blocks[name] not in frozen

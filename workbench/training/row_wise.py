@@ -28,7 +28,7 @@ class RowWiseOptimizer(Optimizer):
     def _lay_out(self, names: Iterable[str]) -> None:
         super()._lay_out(names)
         self._change, self._changes = self._buffer(self._views)
-        self._dense_weights: list[torch.Tensor] = [self.weights[name] for name in self._views]
+        self._dense_weights = [self.weights[name] for name in self._views]
         buffers = [self._buffer(self._views) for _ in range(self._update.states)]
         for name in self._views:
             states = [views[name] for _, views in buffers]
@@ -39,9 +39,9 @@ class RowWiseOptimizer(Optimizer):
         for rate, group in groupby(self._views, self.rates.get):
             part = slice(start, start := start + sum(self._views[name].numel() for name in group))
             states = [flat[part] for flat, _ in buffers]
-            self._stretches.append((rate, self._change[part], self._flat[part], states))
+            self._stretches.append((rate or 0.0, self._change[part], self._flat[part], states))
 
-    def _apply(self, rows: dict[str, Rows], step: int, scale: Any, *_: Any) -> bool:  # type: ignore[override]
+    def _apply(self, rows: dict[str, Rows], step: int, scale: Any, *_: Any) -> bool:
         for name in rows.keys() - self._states.keys():
             weight = self.weights[name]
             self._states[name] = [torch.zeros_like(weight) for _ in range(self._update.states)]
@@ -54,10 +54,10 @@ class RowWiseOptimizer(Optimizer):
             torch._foreach_copy_(list(self._changes.values()), self._dense_weights)
         else:
             self._change.zero_()
-        for rate, change, gradient, states in self._stretches:
+        for rate, change, flat, states in self._stretches:
             if decay:
                 change.mul_(scale * (-rate * decay))
-            self._update(change, gradient, states, lr=scale * (rate * correction), **scalars)
+            self._update(change, flat, states, lr=scale * (rate * correction), **scalars)
 
         row_changes = {}
         for name, gradient in rows.items():

@@ -260,7 +260,8 @@ class Run:
             self._weights.show(average.current())
 
     def _parts(self) -> dict[str, Any]:
-        parts = {"log": self.log, "optimizer": self._loop.optimizer, "best": self._best}
+        parts: dict[str, Any] = {"log": self.log, "best": self._best}
+        parts["optimizer"] = self._loop.optimizer
         if self.rank == 0:
             parts["random"] = self._random
         return parts | ({"diagnosis": self._diagnosis} if self._diagnosis else {})

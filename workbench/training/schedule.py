@@ -72,8 +72,9 @@ def dropout_lines(
         return {}
     rules = []
     for pattern, given in dropout.items() if isinstance(dropout, Mapping) else [("*", dropout)]:
-        if isinstance(given, str):
-            rules += [(pattern if own == "*" else own, line) for own, line in Schedule(given).rules]
+        if isinstance(given, str | Schedule):
+            schedule = given if isinstance(given, Schedule) else Schedule(given)
+            rules += [(pattern if own == "*" else own, line) for own, line in schedule.rules]
         elif isinstance(given, Real) and 0 <= given <= 1:
             rules.append((pattern, Line([0, 1], [float(given)] * 2)))
         else:
