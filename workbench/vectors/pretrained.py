@@ -1,0 +1,140 @@
+"""Frozen word features from a Hugging Face encoder. They depend on the whole sentence."""
+
+import os
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from .sentences import sentences
+
+Features = NDArray[np.float32]
+Sentence = tuple[str, ...]
+
+CACHE_BYTES = 2**30  # for each encoder; the sentences used longest ago go first
+MAX_WINDOW = 512  # pieces
+_PIECES_PER_BATCH = 2048
+_SENTENCES_PER_PASS = 2048
+
+
+class WordFeatures:
+    """Give each word the mean of the encoder's last states over that word's pieces.
+
+    `name` is a model on the Hugging Face Hub, or a folder. Only safetensors weights are loaded,
+    and a model's own code is never run. A sentence too long for the encoder is read in
+    overlapping windows. A word that the tokenizer drops entirely gets zeros.
+    """
+
+    def __init__(self, name: str | os.PathLike[str], device: str | None = None) -> None:
+        self.name = os.fspath(name)
+        self.device = device
+
+    @property
+    def _encoder(self) -> "_Encoder":
+        # Not kept here, so that copies of a model share one encoder and one cache.
+        return _load(self.name, self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+    @property
+    def width(self) -> int:
+        return self._encoder.width
+
+    def __call__(self, data: Iterable[Any]) -> list[Features]:
+        """Return an array of [words, width] for each tree or list of words."""
+        return self._encoder.features([tuple(words) for words in sentences(data)])
+
+    def __repr__(self) -> str:
+        return f"WordFeatures({self.name!r})"
+
+
+class _Encoder:
+    def __init__(self, name: str, device: str) -> None:
+        try:
+            import transformers
+        except ImportError as error:
+            raise ImportError(
+                'Pretrained features need transformers: pip install "tree-workbench[pretrained]"'
+            ) from error
+        # Loading draws random numbers for unused layers, which must not shift a seeded run.
+        with torch.random.fork_rng(devices=[]):
+            model = transformers.AutoModel.from_pretrained(
+                name, trust_remote_code=False, use_safetensors=True
+            )
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, add_prefix_space=True, split_special_tokens=True
+        )
+        if not self._tokenizer.is_fast:
+            raise ValueError(f"{name} has no fast tokenizer, which is needed to find its words")
+        config = model.config
+        encoder = model.get_encoder() if config.is_encoder_decoder else model
+        self._model = encoder.to(device, torch.float32).eval()
+        self._device = device
+        self.width: int = config.hidden_size
+        # RoBERTa keeps two of its positions for itself.
+        positions = getattr(config, "max_position_embeddings", -1) - 2
+        limits = MAX_WINDOW, self._tokenizer.model_max_length, positions
+        self._window = min(limit for limit in limits if limit > 0)
+        self._cache: OrderedDict[Sentence, Features] = OrderedDict()
+        self._cached_bytes = 0
+        self._lock = threading.Lock()
+
+    def features(self, wanted: list[Sentence]) -> list[Features]:
+        with self._lock:
+            new = [sentence for sentence in dict.fromkeys(wanted) if sentence not in self._cache]
+            for start in range(0, len(new), _SENTENCES_PER_PASS):
+                part = new[start : start + _SENTENCES_PER_PASS]
+                for sentence, features in zip(part, self._compute(part), strict=True):
+                    self._cache[sentence] = features
+                    self._cached_bytes += features.nbytes
+            for sentence in wanted:
+                self._cache.move_to_end(sentence)
+            found = [self._cache[sentence].copy() for sentence in wanted]
+            while self._cached_bytes > CACHE_BYTES:
+                self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes
+            return found
+
+    def _compute(self, part: list[Sentence]) -> list[Features]:
+        sums = [np.zeros((len(sentence), self.width), np.float32) for sentence in part]
+        pieces = [np.zeros((len(sentence), 1), np.float32) for sentence in part]
+        for length, windows in self._windows_by_length(part).items():
+            size = max(1, _PIECES_PER_BATCH // length)
+            for start in range(0, len(windows), size):
+                batch = windows[start : start + size]
+                states = self._states([ids for _, ids, _ in batch])
+                for (sentence, _, words), rows in zip(batch, states, strict=True):
+                    np.add.at(sums[sentence], words[words >= 0], rows[words >= 0])
+                    np.add.at(pieces[sentence], words[words >= 0], 1)
+        for total, count in zip(sums, pieces, strict=True):
+            total /= np.maximum(count, 1)
+        return sums
+
+    def _windows_by_length(self, part: list[Sentence]) -> dict[int, list[tuple[int, Any, Any]]]:
+        """Group (sentence, piece ids, each piece's word or -1) so that no batch needs padding."""
+        encoded = self._tokenizer(
+            [list(sentence) or [""] for sentence in part],
+            is_split_into_words=True,
+            truncation=True,
+            max_length=self._window,
+            stride=self._window // 4,
+            return_overflowing_tokens=True,
+        )
+        groups = defaultdict(list)
+        for window, sentence in enumerate(encoded["overflow_to_sample_mapping"]):
+            ids = encoded["input_ids"][window]
+            if ids and part[sentence]:
+                words = [-1 if word is None else word for word in encoded.word_ids(window)]
+                groups[len(ids)].append((sentence, ids, np.array(words)))
+        return groups
+
+    def _states(self, rows: list[list[int]]) -> Features:
+        with torch.inference_mode():
+            ids = torch.tensor(rows, device=self._device)
+            output = self._model(input_ids=ids, attention_mask=torch.ones_like(ids))
+            return output.last_hidden_state.cpu().numpy()
+
+
+_load = lru_cache(maxsize=4)(_Encoder)
