@@ -85,6 +85,7 @@ def test_deep_nesting():
         ("2\t[AVG 1 2 ]", "not a digit"),
         ("2\t[MAX ]", "no arguments"),
         ("2", "missing"),
+        ("2;[MAX 1 2 ]", "then a tab"),
         ("2\t( [MAX ( 1 ( 2 ] ) ) )", "left-branching"),
     ],
 )

@@ -56,6 +56,9 @@ def read_listops(text: str, path: str | os.PathLike[str]) -> Treebank:
     lines = [(number, fields) for number, fields in lines if fields]
     expressions = []
     for number, fields in lines:
+        if fields[0] not in TOKENS[:10]:
+            cause = f"the line starts with {quoted(fields[0])}, not with a digit and then a tab"
+            raise ReadError(path, number, cause)
         try:
             expressions.append(_parse(fields[1:]))
         except ValueError as error:
