@@ -1,0 +1,41 @@
+"""The `workbench` command. Nothing heavy is imported until the arguments have been read."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.cli import launch, train_arguments
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        description="With no command, copy the notebooks into a folder of yours and open "
+        "JupyterLab on the quick start. Notebooks that are already there are left as they are.",
+        epilog="Other options, such as --port 8890 or --no-browser, go to JupyterLab.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "--dir",
+        type=Path,
+        default=launch.DEFAULT_FOLDER,
+        help="the folder for the notebooks (default: %(default)s)",
+    )
+    try:
+        # Decided here, or the value of one of JupyterLab's options would be taken for a command.
+        if not arguments or (arguments[0].startswith("-") and not {"-h", "--help"} & {*arguments}):
+            chosen, others = parser.parse_known_args(arguments)
+            return launch.launch(chosen.dir, others)
+        train_arguments.add_to(parser.add_subparsers(title="commands", metavar="[COMMAND]"))
+        given = vars(parser.parse_args(arguments))
+        del given["dir"]
+        from workbench.cli.train import train
+
+        return train(given)
+    except (ValueError, TypeError, OSError, ImportError) as error:
+        print(f"workbench: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,96 @@
+"""From the arguments of `workbench train` to data, and a design that fits it."""
+
+import math
+import os
+import warnings
+from typing import Any
+
+import workbench as wb
+from workbench.cli.train_arguments import CELLS
+from workbench.trees.catalogue import catalogue
+
+RELATION_WIDTH = 32
+
+
+def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    """Return "train", and "dev" and "test" where there are any. Remarks are added to `notes`."""
+    source, label = arguments["file"], arguments.get("label")
+    names = [entry.name for entry in catalogue()]
+    if source.lower() in names:
+        data = wb.dataset(source)
+        found = {"train": data.train, "dev": data.dev, "test": data.test}
+        if label is not None:
+            found = {name: part.with_labels(label) for name, part in found.items()}
+        notes.append(f"Data set: {data.name}{' (synthetic)' * data.synthetic}")
+    elif os.path.exists(source):
+        found = {"train": _read(source, arguments, notes)}
+    else:
+        raise FileNotFoundError(
+            f"{source} is neither a file nor one of the data sets ({', '.join(names)})."
+        )
+    for name in ("dev", "test"):
+        if name in arguments:
+            found[name] = _read(arguments[name], arguments, notes)
+    train = found["train"]
+    if len(train) == 0:
+        raise ValueError(f"{source} has no sentences.")
+    if all(label is None for label in train.labels) and not _has_node_labels(train):
+        keys = ", ".join(map(str, train.meta.columns[:20])) or "none"
+        raise ValueError(
+            f"{source} has no labels: say where they are with --label KEY. Its keys are: {keys}."
+        )
+    share = arguments["dev_share"]
+    if not 0 <= share < 1:
+        raise ValueError(f"--dev-share must be at least 0 and below 1, not {share}.")
+    if "dev" not in found and share and len(train) > 1:
+        found["train"], found["dev"] = train.split(1 - share, seed=arguments["seed"])
+    notes.append(", ".join(f"{len(part):,} {name}" for name, part in found.items()) + " examples")
+    return found
+
+
+def _read(path: str, arguments: dict[str, Any], notes: list[str]) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "skipped")  # They are all listed below.
+        data = wb.read(
+            path, **{k: arguments[k] for k in ("label", "text", "skip_bad") if k in arguments}
+        )
+    notes += [f"Skipped {error}" for error in data.skipped]
+    return data
+
+
+def _has_node_labels(data: Any) -> bool:
+    return isinstance(data, wb.Treebank) and any(
+        label is not None for tree in data for label in tree.node_labels
+    )
+
+
+def design_for(train: Any, arguments: dict[str, Any]) -> Any:
+    """Embed words, and relations if there are any; encode; then predict whatever is labelled."""
+    paired = isinstance(train, wb.Pairs)
+    trees = train.a + train.b if paired else train
+    parsed = all(tree.parents is not None for tree in trees)
+    cell = arguments.get("cell", "tree-lstm" if parsed else "lstm")
+    on_trees = cell.startswith("tree")
+    if on_trees and not parsed:
+        raise ValueError(f"--cell {cell} needs trees, and these sentences have no heads: use lstm.")
+
+    if "vectors" in arguments:
+        design = wb.Embed("word", vectors=wb.read_vectors(arguments["vectors"]))
+    else:
+        design = wb.Embed("word", arguments["embedding"])
+    if on_trees and any(any(tree.relations or ()) for tree in trees):
+        design = wb.AllOf(design, wb.Embed("relation", RELATION_WIDTH)) >> wb.Concat()
+    widths = [] if cell == "bag-of-words" else [arguments["hidden"]]
+    design >>= getattr(wb, CELLS[cell])(*widths)
+    on_nodes = _has_node_labels(train)
+    if on_trees and not on_nodes:
+        design >>= wb.Root()
+    labels = [label for label in train.labels if label is not None]
+    scored = any(isinstance(label, float) and not label.is_integer() for label in labels)
+    if not paired:
+        return design >> (wb.Regress() if scored else wb.Classify())
+    encoder = design.shared("encoder")
+    both = wb.AllOf(wb.Get(0) >> encoder, wb.Get(1) >> encoder)
+    if scored:
+        return both >> wb.Similarity(low=math.floor(min(labels)), high=math.ceil(max(labels)))
+    return both >> wb.Entailment("label")
