@@ -62,8 +62,9 @@ class _Reader:
     def _run(self, start: int) -> tuple[list[tuple[int, PhraseBuilder]], int]:
         """Read trees up to one that starts a line. A stray bracket casts doubt on them all."""
         builders = []
+        limit = self._next_at_margin(start) if self.trust_margin else len(self.text)
         while True:
-            builder, stop = self._tree(start)
+            builder, stop = self._tree(start, limit)
             builders.append((start, builder))
             content = _CONTENT.search(self.text, stop)
             if not content:
@@ -72,14 +73,13 @@ class _Reader:
             if "\n" in self.text[stop:start] and content[0] != ")":
                 return builders, stop
 
-    def _tree(self, start: int) -> tuple[PhraseBuilder, int]:
+    def _tree(self, start: int, stop: int) -> tuple[PhraseBuilder, int]:
         text, builder = self.text, PhraseBuilder()
         if text[start] == ")":
             raise _BadTree('unbalanced bracket: a ")" closes nothing', start)
         if text[start] != "(":
             stray = quoted(text[start : self._line_stop(start)])
             raise _BadTree(f'{stray} is outside the brackets. A tree starts with "(".', start)
-        stop = self._next_at_margin(start) if self.trust_margin else len(text)
         depth = nodes = 0
         previous = None
         for token in self.tokens.finditer(text, start, stop):

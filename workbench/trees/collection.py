@@ -98,7 +98,7 @@ class Collection(Generic[Example]):
         labels = self.labels if stratify else [None] * len(self)
         return tuple(self[part] for part in split_indices(labels, shares or (0.8,), seed))
 
-    def with_labels(self, labels: Any, *, column: str | None = None) -> Self:
+    def with_labels(self, labels: Any, *, column: str | int | None = None) -> Self:
         """Return the same examples with new labels. They may come from:
 
         - a key of `meta`, such as a CoNLL-U comment's (examples without it get None);

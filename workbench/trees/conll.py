@@ -210,9 +210,9 @@ class _Piece:
 
     def _wrong_width(self, line: int) -> str:
         return (
-            f"{quoted(self.grid.line(line))} has {self.grid.widths[line]} columns, but should have "
-            f"{len(self.layout)} ({' '.join(self.layout)}), with one tab between them and _ for "
-            "an empty one."
+            f"{quoted(self.grid.line(line))} should have {len(self.layout)} columns "
+            f"({' '.join(self.layout)}), but has {self.grid.widths[line]}. Put one tab between "
+            "columns, and _ in an empty one."
         )
 
     def _late_comment(self, line: int) -> str:

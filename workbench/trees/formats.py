@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from .sentences import LABELLED_LINE
-from .tables import is_workbook
+from .tables import TEXT_NAMES, is_workbook, simplified
 
 FORMATS = ("conll", "malt", "brackets", "listops", "table", "sentences")
 _BY_SUFFIX = {
@@ -21,6 +21,7 @@ _SPACED_MALT = re.compile(r"\S+ +[^\sa-z]+ +[0-9]+( +\S+)? *")
 _LISTOPS = re.compile(r"[0-9]\t[( ]*\[[A-Z]+ .*")
 # Not a sentence that starts with an aside: "(Really) it is."
 _BRACKETS = re.compile(r"\s*\(\s*+[^\s()]*+\s*+(\(.*|([^\s()]++\s*+)*+(\(.*|\)[\s)]*(\(.*)?)?)")
+_WORD_VECTOR = re.compile(r"\S+( -?[0-9]\.[0-9]+(e-[0-9]+)?){5}")
 _COMMENT = re.compile(r"(#(?!\t)|\*x\*|;;).*")
 
 
@@ -56,8 +57,18 @@ def guess_format(data: bytes, suffix: str) -> str | None:
         return "conll"
     if any(map(LABELLED_LINE.fullmatch, rows[:5])):
         return "sentences"
+    if any(map(_is_header, rows[:5])):
+        return "table"
+    if mostly(_WORD_VECTOR.match):
+        return None
     if mostly(lambda row: "\t" in row.strip()):
         return "conll" if mostly(re.compile(r"[0-9]+(\t[^\t]*){6}").match) else "table"
     if mostly(re.compile(r"\s*\(.*\)\s*").fullmatch):
         return "brackets"
     return "sentences" if suffix in ("", ".txt", ".text") else None
+
+
+def _is_header(row: str) -> bool:
+    cells = re.split("[,;|]", row)
+    is_terse = len(cells) > 1 and all(len(cell.split()) < 3 for cell in cells)
+    return is_terse and any(simplified(cell) in TEXT_NAMES for cell in cells)

@@ -30,7 +30,9 @@ def to_frame(trees: Sequence[Tree]) -> pd.DataFrame:
         for name in names:
             values = tree.column(name) if name in own else [None] * count
             table[_NODE_LABEL if name == "label" else name] += values
-    always = ("tree", "node", "word", "head")
+    always = ["tree", "node", "word", "head"]
+    if any(label is not None for label in table.get(_NODE_LABEL, ())):
+        always.append("label")  # even if empty, or the root's would stand in on the way back
     return pd.DataFrame(
         {
             key: _series(values)
@@ -84,6 +86,7 @@ def _tree(table: dict[str, list[Any]]) -> Tree:
     words, heads = table.pop("word"), _whole(table.pop("head", []))
     keys = {name: table.pop(name)[0] for name in _SENTENCE_KEYS if name in table}
     name = keys.get("sent_id", keys.get("sentence_id"))
+    has_label = "label" in table
     labels = table.pop("label", [None])
     if labels.count(labels[0]) < len(labels):
         raise ValueError(f'"label" differs from row to row. Call it "{_NODE_LABEL}" if it should.')
@@ -103,7 +106,6 @@ def _tree(table: dict[str, list[Any]]) -> Tree:
     else:
         parents = [head - 1 if isinstance(head, int) else head for head in heads]
         tree = Tree.from_nodes(words, parents, columns=table)
-    has_label = labels[0] is not None
     return tree.replace(label=labels[0] if has_label else tree.label, meta=meta)
 
 

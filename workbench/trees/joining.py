@@ -1,14 +1,14 @@
 """Match a table of labels to examples: on sentence id where there is one, else row by row."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .cells import cell_text
 from .errors import ReadError, listed, quoted
 from .sentences import LABELLED_LINE, warn_of_lookalikes
 from .source import ZIP, decode, load, tidy
-from .tables import ID_NAMES, LABEL_NAMES, TEXT_NAMES, Table, cell_text, read_table, simplified
+from .tables import ID_NAMES, LABEL_NAMES, TEXT_NAMES, Table, read_table, simplified
 from .values import is_number, plain
 
 Examples = Sequence[Any]
@@ -46,18 +46,15 @@ def labels_by_id(examples: Examples, items: Iterable[tuple[Any, Any]]) -> list[A
     return [None if example is None else labels[cell_text(example.id)] for example in examples]
 
 
-def labels_from_file(examples: Examples, path: Path, column: str | None) -> list[Any]:
+def labels_from_file(examples: Examples, path: Path, column: str | int | None) -> list[Any]:
     data = load(path)
     if not data.startswith(ZIP) and b"|||" in data[:1000]:
         return labels_from_table(examples, _labelled_lines(decode(tidy(data), path), path), None)
+    if isinstance(column, int):
+        return labels_from_table(examples, read_table(data, path, has_header=False), str(column))
     table = read_table(data, path, wanted=[column] if column else [])
     if column is None and _lacks_header(examples, table):
-        table = replace(
-            table,
-            header=[f"column {number}" for number in range(1, len(table.header) + 1)],
-            rows=[table.header, *table.rows],
-            lines=[table.header_line or 1, *table.lines],
-        )
+        table = table.without_header()
     return labels_from_table(examples, table, column)
 
 

@@ -24,7 +24,7 @@ class UnknownKey(ValueError):
     """No example has the comment or column that was named."""
 
 
-def labelled(examples: Examples, source: Any, column: str | None = None) -> list[Any]:
+def labelled(examples: Examples, source: Any, column: str | int | None = None) -> list[Any]:
     """Return the examples with the labels that `source` gives; see `Treebank.with_labels`."""
     if isinstance(source, str) and column is None and (own := by_key(examples, source)) is not None:
         return own
@@ -37,14 +37,15 @@ def labelled(examples: Examples, source: Any, column: str | None = None) -> list
     return [None if example is None else example.replace(label=label) for example, label in pairs]
 
 
-def _outside_labels(examples: Examples, source: Any, column: str | None) -> list[Any]:
+def _outside_labels(examples: Examples, source: Any, column: str | int | None) -> list[Any]:
     pandas = sys.modules.get("pandas")
     if isinstance(source, str | os.PathLike):
         return labels_from_file(examples, Path(source), column)
     if pandas and isinstance(source, pandas.DataFrame):
         if not _is_positional(source.index) and source.index.name is None:
             source = source.rename_axis("index")
-        return labels_from_table(examples, from_frame(source), column, frame=source)
+        name = None if column is None else str(column)
+        return labels_from_table(examples, from_frame(source), name, frame=source)
     if pandas and isinstance(source, pandas.Series) and not _is_positional(source.index):
         return labels_by_id(examples, source.items())
     if isinstance(source, Mapping):

@@ -13,6 +13,7 @@ def to_nltk(tree: Tree, kind: str | None) -> Any:
         raise ValueError(f'kind must be "tree" or "graph", not {kind!r}')
     if tree.parents is None:
         raise ValueError("the sentence has no heads yet. Parse it first.")
+    # A bracketed tree of one word has no phrase, but it has a category column.
     bracketed = tree.has_phrases or (len(tree) == 1 and "category" in tree._columns.given)
     if kind == "graph" or (kind is None and not bracketed):
         return _graph(tree)
@@ -95,7 +96,8 @@ def from_nltk(source: Any) -> Tree:
 def _from_phrases(source: Any) -> Tree:
     import nltk
 
-    builder, pending, entered = PhraseBuilder(), [(source, False)], set()
+    builder, pending = PhraseBuilder(), [(source, False)]
+    entered: set[int] = set()
     while pending:
         node, leaving = pending.pop()
         if leaving:

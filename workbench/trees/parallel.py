@@ -50,12 +50,14 @@ class _Lines:
                 f"{len(like.lines):,}. They must match line for line.",
             )
 
-    def items(self, index: int, count: int | None = None) -> list[str] | None:
+    def items(self, index: int, count: int | None = None, each: str = "pair") -> list[str] | None:
         if not self.lines:
             return None
         items = _ITEM.findall(self.lines[index])
         if count is not None and len(items) != count:
-            raise self.error(index, f"the line has {len(items)} values, but should have {count}")
+            raise self.error(
+                index, f"expected {count} values, one for each {each}, not {len(items)}"
+            )
         return items
 
     def error(self, index: int, cause: str) -> ReadError:
@@ -72,8 +74,9 @@ class _Side:
         words = self.words.items(index)
         if not words or len(words) > limits.MAX_NODES:
             raise self.words.error(index, too_many_nodes() if words else "the line has no words")
-        heads = self.heads.items(index, len(words))
-        relations = self.relations.items(index, len(words))
+        each = f"word in {self.words.path.name}"
+        heads = self.heads.items(index, len(words), each)
+        relations = self.relations.items(index, len(words), each)
         try:
             return Tree(words, None if heads is None else map(_head, heads), relations=relations)
         except ValueError as error:

@@ -49,7 +49,7 @@ class PhraseBuilder:
         names = [None if name == "_" else name for name in self.tags + self.names]
         given: dict[str, list[Any]] = {"word": [*self.words, *padding]}
         if all(name is None or is_number(name) for name in set(names)):
-            given["label"] = from_texts(names)
+            given["label"], given["category"] = from_texts(names), [None] * len(names)
         else:
             given["category"] = [name and sys.intern(name) for name in names]
             given["tag"] = given["category"][:size] + padding

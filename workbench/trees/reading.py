@@ -23,8 +23,8 @@ def read(
     path: str | os.PathLike[str],
     *,
     label: Any = None,
-    text: str | None = None,
-    label_column: str | None = None,
+    text: str | int | None = None,
+    label_column: str | int | None = None,
     sheet: str | None = None,
     format: str | None = None,
     skip_bad: bool = False,
@@ -35,7 +35,8 @@ def read(
     (CSV, TSV, xlsx) and a sentence per line. A folder of SICK's parallel files gives `Pairs`.
 
     label: a comment key, a column, a key in MISC, or anything else that `with_labels` takes.
-    text: the column of a table that holds the sentences; `sheet` chooses among a workbook's.
+    text: the column of a table that holds the sentences. If there is no header, give this and
+        `label` as numbers, from 0. `sheet` chooses among a workbook's.
     label_column: the column to use when `label` is a table with several.
     format: "conll", "malt", "brackets", "listops", "table" or "sentences", to overrule the guess.
     skip_bad: leave out broken sentences and list them in `.skipped`, instead of raising ReadError.
@@ -55,8 +56,8 @@ def read_text(
     /,
     *,
     label: Any = None,
-    text: str | None = None,
-    label_column: str | None = None,
+    text: str | int | None = None,
+    label_column: str | int | None = None,
     format: str | None = None,
     skip_bad: bool = False,
 ) -> Any:
@@ -77,8 +78,8 @@ def _read(
     found: Found,
     suffix: str,
     label: Any,
-    text: str | None,
-    label_column: str | None,
+    text: str | int | None,
+    label_column: str | int | None,
     sheet: str | None,
     format: str | None,
 ) -> Treebank | Pairs:
@@ -86,19 +87,20 @@ def _read(
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     lines = source.tidy(data)
     format = format or ("table" if text is not None else guess_format(lines, suffix))
-    names_column = isinstance(label, str) and not os.path.isfile(os.path.expanduser(label))
     if format == "table":
-        column, label = (label, None) if names_column else (None, label)
-        wanted = [name for name in (text, column) if name]
-        read_rows(read_table(data, found.path, wanted=wanted, sheet=sheet), found, text, column)
+        is_name = isinstance(label, str) and not os.path.isfile(os.path.expanduser(label))
+        column, label = (str(label), None) if is_name or isinstance(label, int) else (None, label)
+        has_header = not isinstance(text, int)
+        text = None if text is None else str(text)
+        wanted = [name for name in (text, column) if name and has_header]
+        table = read_table(data, found.path, wanted=wanted, sheet=sheet, has_header=has_header)
+        read_rows(table, found, text, column)
     else:
         _read_lines(lines, found, format)
     return _finished(found, label, label_column)
 
 
 def _read_lines(data: bytes, found: Found, format: str | None) -> None:
-    if b"\r" in data.rstrip() and b"\n" not in data.rstrip() and b"\0" not in data:
-        raise ReadError(found.path, 1, "the lines end in CR alone. Save the file with LF or CR LF.")
     if format in ("conll", "malt"):
         read_conll(data, found, malt=format == "malt")
         found.examples[:] = labels.with_stored_labels(found.examples, on_nodes=b"Label=" in data)
@@ -133,7 +135,7 @@ def _read_listops(text: str, found: Found) -> None:
             found.fail(number, error.cause)
 
 
-def _finished(found: Found, label: Any, label_column: str | None) -> Treebank | Pairs:
+def _finished(found: Found, label: Any, label_column: str | int | None) -> Treebank | Pairs:
     if label is not None:
         try:
             found.examples[:] = labels.labelled(found.examples, label, label_column)

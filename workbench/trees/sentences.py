@@ -1,6 +1,7 @@
 """Read sentences that have no heads yet: from a table, or one to a line."""
 
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from contextlib import suppress
@@ -37,6 +38,8 @@ def read_lines(text: str, found: Found) -> None:
 def read_rows(table: Table, found: Found, text: str | None, label: str | None) -> None:
     """Add a sentence for each row. The columns besides text and label go to `meta`."""
     text_column = _text_column(table, text)
+    if not table.rows:
+        raise table.error("the table has a header, but no rows")
     label_column = table.find(LABEL_KEY) if label is None else table.require(label)
     labels = [None] * len(table.rows) if label_column is None else table.values(label_column)
     warn_of_lookalikes(labels, table)
@@ -59,13 +62,14 @@ def no_label(key: str) -> str:
 
 
 def warn_of_lookalikes(labels: list[Any], table: Table) -> None:
-    """ "Yes" and "yes" are probably one class, but only the user knows."""
+    """Labels such as "Yes" and "yes" are probably one class, but only the user knows."""
     names = sorted({label for label in labels if isinstance(label, str)})
-    counts = Counter(name.casefold() for name in names)
-    if alike := sorted((name for name in names if counts[name.casefold()] > 1), key=str.casefold):
+    bare = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names}
+    counts = Counter(bare.values())
+    if alike := sorted((name for name in names if counts[bare[name]] > 1), key=bare.__getitem__):
         warnings.warn(
-            f"{table.path}: the labels {listed(alike)} differ only in case, and are kept apart. "
-            "To merge them, use with_labels(lambda tree: tree.label.lower()).",
+            f"{table.path}: the labels {listed(alike)} look alike, but count as different classes. "
+            "To merge them, use with_labels(lambda tree: tree.label.lower()) or the like.",
             stacklevel=2,
         )
 
@@ -79,8 +83,8 @@ def _text_column(table: Table, name: str | None) -> int:
     if len(usual) == 1 and (column := usual.pop()) is not None:
         return column
     raise table.error(
-        "this looks like a table. Say which column holds the sentences with text=. "
-        f"Its header has {listed(table.header)}."
+        "this looks like a table. Say which column holds the sentences with text=: its name, or "
+        f"its number from 0 if there is no header. The first row has {listed(table.header)}."
     )
 
 

@@ -71,9 +71,11 @@ def from_text(text: str, path: str) -> bytes:
 
 
 def tidy(data: bytes) -> bytes:
-    """Drop the byte order mark and turn CR LF into LF."""
+    """Drop the byte order mark, and end lines in LF. CR alone ends one only if LF never does."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    if b"\r" not in data:
+        return data
+    return data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
 
 
 def decode(data: bytes, path: PathLike, first_line: int = 1) -> str:

@@ -16,8 +16,9 @@ def split_indices(labels: list[Any], shares: Sequence[float], seed: int) -> list
     if sum(shares) < 1 - 1e-9:
         shares = [*shares, 1 - sum(shares)]
     sizes = _sizes(len(labels), np.array(shares))
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    order = shuffled[np.argsort(_strata(labels)[shuffled], kind="stable")]
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(labels))
+    order = shuffled[np.argsort(_strata(labels, rng)[shuffled], kind="stable")]
     # Spread each part's turns evenly along the examples, which are now sorted by label.
     turns = np.concatenate([(np.arange(size) + 0.5) / max(size, 1) for size in sizes])
     parts = np.repeat(np.arange(len(sizes)), sizes)[np.argsort(turns, kind="stable")]
@@ -34,11 +35,12 @@ def _sizes(total: int, shares: np.ndarray) -> np.ndarray:
     return sizes
 
 
-def _strata(labels: list[Any]) -> np.ndarray:
-    """Scores stratify by their order, and classes by their name."""
-    if all(isinstance(label, int | float) for label in labels):
-        return np.array(labels, dtype=float)
-    return np.unique(np.array([repr(label) for label in labels], object), return_inverse=True)[1]
+def _strata(labels: list[Any], rng: np.random.Generator) -> np.ndarray:
+    """Number the classes in a random order. For scores, each decile is a class."""
+    if all(isinstance(label, float) for label in labels) and len(set(labels)) > 20:
+        return np.searchsorted(np.quantile(labels, np.arange(1, 10) / 10), labels)
+    names, codes = np.unique(np.array(list(map(repr, labels)), object), return_inverse=True)
+    return rng.permutation(len(names))[codes]
 
 
 def _keep_every_class(parts: np.ndarray, labels: list[Any], largest: int) -> None:

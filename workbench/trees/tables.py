@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Any
 
 from . import limits
+from .cells import BadCell, cell_text, cell_values
 from .errors import ReadError, listed, quoted
 from .source import ZIP, PathLike, decode, tidy, too_large
-from .values import from_texts, plain
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -25,8 +25,6 @@ LABEL_NAMES = ("label", "labels", "class", "category", "sentiment", "target", "g
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN = 30  # rows
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+(,[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def simplified(name: object) -> str:
@@ -69,15 +67,17 @@ class Table:
 
     def values(self, column: int) -> list[Any]:
         """Return a column as numbers if it holds only numbers, with None for an empty cell."""
-        cells = [None if row[column] in ("", "#N/A") else row[column] for row in self.rows]
-        commas = [cell for cell in cells if cell and "," in cell]
-        if commas and all(cell is None or _DECIMAL_COMMA.fullmatch(cell) for cell in cells):
-            if all(map(_THOUSANDS.fullmatch, commas)):
-                cause = f"the comma in {quoted(commas[0])} may mark decimals or thousands"
-                line = self.lines[cells.index(commas[0])]
-                raise ReadError(self.path, line, f"{cause}. Write a point, or no mark.")
-            cells = [cell and cell.replace(",", ".") for cell in cells]
-        return from_texts(cells)
+        try:
+            return cell_values([row[column] for row in self.rows])
+        except BadCell as bad:
+            cause = f"in column {quoted(self.header[column])}, {bad}"
+            raise ReadError(self.path, self.lines[bad.row], cause) from None
+
+    def without_header(self) -> "Table":
+        """Take the first row for data after all, and number the columns from 0."""
+        names = [str(column) for column in range(len(self.header))]
+        lines = [self.header_line or 1, *self.lines]
+        return Table(self.path, names, self.header_line, [self.header, *self.rows], lines)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -85,7 +85,12 @@ def is_workbook(data: bytes) -> bool:
 
 
 def read_table(
-    data: bytes, path: PathLike, *, wanted: Sequence[str] = (), sheet: str | None = None
+    data: bytes,
+    path: PathLike,
+    *,
+    wanted: Sequence[str] = (),
+    sheet: str | None = None,
+    has_header: bool = True,
 ) -> Table:
     """Read a table. Its header is the row that best matches `wanted` and the usual names."""
     if data.startswith(_OLD_EXCEL):
@@ -96,6 +101,9 @@ def read_table(
         rows = _text_rows(decode(tidy(data), path), path, wanted)
     if not rows:
         raise ReadError(path, None, "the table is empty")
+    if not has_header:
+        names = [str(column) for column in range(max(len(cells) for _, cells in rows))]
+        return _table(path, (rows[0][0], names), rows)
     start = _header_score(rows, wanted)[1]
     return _table(path, rows[start], rows[start + 1 :])
 
@@ -106,13 +114,6 @@ def from_frame(frame: Any, path: str = "the DataFrame") -> Table:
         frame = frame.reset_index()
     rows = [[cell_text(cell) for cell in row] for row in frame.itertuples(index=False, name=None)]
     return Table(path, list(map(str, frame.columns)), None, rows, list(range(1, len(rows) + 1)))
-
-
-def cell_text(value: Any) -> str:
-    value = plain(value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    return "" if value is None else str(value).strip().removesuffix(" 00:00:00")
 
 
 def _header_score(rows: Sequence[Row], wanted: Sequence[str]) -> tuple[tuple[int, ...], int]:
@@ -127,7 +128,8 @@ def _header_score(rows: Sequence[Row], wanted: Sequence[str]) -> tuple[tuple[int
         following = widths[index + 1 :]
         usual_width = statistics.median_low(following) if following else 0
         # A title is narrower than the rows under it, and a header never is.
-        is_wide = widths[index] >= max(usual_width, 2)
+        # pandas and R leave the column of row numbers unnamed.
+        is_wide = widths[index] + (not cells[0]) >= max(usual_width, 2)
         score = (len(names & asked), bool(names & usual), is_wide)
         if score > best[0]:
             best = (score, index)

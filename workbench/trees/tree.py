@@ -326,9 +326,10 @@ class Tree:
         return hash(tuple(self.words))
 
     def __repr__(self) -> str:
+        size = "1 word" if len(self) == 1 else f"{len(self):,} words"
         kind = "" if self._parsed else ", unparsed"
         label = "" if self._label is None else f", label={self._label!r}"
-        return f"<Tree {quoted(' '.join(self.words[:30]))}, {len(self):,} words{kind}{label}>"
+        return f"<Tree {quoted(' '.join(self.words[:30]))}, {size}{kind}{label}>"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         from workbench import display

@@ -49,7 +49,7 @@ def from_texts(texts: Sequence[str | None]) -> list[Any]:
 
 
 def _literal(text: str) -> Any:
-    if not (text in ("true", "false") or text.startswith(('"', "[")) or is_number(text)):
+    if not (text in ("true", "false") or text.startswith(('"', "[", "{")) or is_number(text)):
         raise ValueError(text)
     value = json.loads(text)
     return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,123 @@
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import workbench as wb
+from workbench.trees.words import tokenise
+
+WORDS = [["Good", ",", "really", "."], ["It", "is", "n't"]]
+
+
+def read(content, **options):
+    return wb.read_text(content, **{"text": "sentence", "label": "class"} | options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'sentence,class\n"Good, really.",1\nIt isn\'t,0\n',
+        "\ufeffSentence ;CLASS\r\nGood, really.;1\r\n;\r\nIt isn’t; 0\r\n;\r\n",
+        "class\tsentence\t\r1\tGood, really.\t\r0\tIt isn't\t",
+        "sep=|\nsentence|class\nGood, really.|1\nsentence|class\nIt isn't|0\n",
+        'Sentence,,\n"Made in May, 2024",,\n\n,sentence,class\n,"Good,\nreally.",1\n,It isn\'t,0\n',
+        'sentence, class\n "Good, really.", １\nIt isn\'t, 0\n',
+    ],
+)
+def test_tables_as_people_save_them(text):
+    trees = read(text)
+    assert [tree.words for tree in trees] == WORDS
+    assert (trees.labels, trees[0].heads) == ([1, 0], None)
+
+
+def test_a_table_without_a_header_is_read_by_column_number():
+    trees = read("1\tGood, really.\n0\tIt isn't\n", text=1, label=0)
+    assert ([tree.words for tree in trees], trees.labels) == (WORDS, [1, 0])
+
+
+def test_one_column_of_sentences_may_hold_commas():
+    assert [t.words for t in read("sentence\nGood, really.\nIt isn't\n", label=None)] == WORDS
+
+
+def test_other_columns_go_to_meta_and_ids_stay_text():
+    trees = read("ID;sentence;class;weight;zip\n10;null;NA;0,5;007\n11;N/A;None;n/a;010\n")
+    assert (trees[0].words, trees.labels, trees[0].id) == (["null"], ["NA", "None"], "10")
+    assert [(tree.meta["weight"], tree.meta["zip"]) for tree in trees] == [
+        (0.5, "007"),
+        (None, "010"),
+    ]
+    assert trees.meta["text"].tolist() == ["null", "N/A"]
+
+
+@pytest.mark.parametrize("last", ["Fine", 'Just 6"'])
+def test_a_bare_quote_in_a_tsv_swallows_no_rows(last):
+    trees = read(f'sentence\tclass\n" Mind the step\ta\nGo\tb\n{last}\tc\n')
+    assert (trees.labels, trees[0].words[0]) == (["a", "b", "c"], '"')
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("Fine,a\nGood, really,b\n", "line 3: the row has 3 cells"),
+        ('"Never closed,a\nFine,b\n', "line 2: a quoted cell does not end"),
+        ("Fine,a\n,b\n", "line 3: the row has no sentence"),
+        ("Fine,a\nGood,#REF!\n", 'line 3: the sentence has no "class"'),
+        ("Fine,1.5\nGood,NaN\n", 'line 3: the sentence has no "class"'),
+        ("", "line 1: the table has a header, but no rows"),
+    ],
+)
+def test_a_bad_row_is_named(rows, message):
+    with pytest.raises(wb.ReadError, match=message):
+        read("sentence,class\n" + rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        ("words,class", 'no column "sentence". There are "words"'),
+        ("sentence,sentence", "2 columns"),
+    ],
+)
+def test_a_bad_header_is_named(header, message):
+    with pytest.raises(wb.ReadError, match=message):
+        read(header + "\na,b\n")
+
+
+def test_labels_that_look_alike_are_pointed_out():
+    with pytest.warns(UserWarning, match='"Yes", "yes" look alike'):
+        assert read("sentence,class\na,Yes\nb,yes\nc,no\n").labels == ["Yes", "yes", "no"]
+
+
+def test_a_workbook_is_searched_for_the_sheet_with_the_table(tmp_path):
+    path, book = tmp_path / "mine.xlsx", openpyxl.Workbook()
+    book.active.append(["Notes on the data"])
+    sheet = book.create_sheet("May")
+    for row in [
+        ["Survey"],
+        [],
+        [None, "Sentence", "Class"],
+        [None, "Good, really.", 1.0],
+        [None, 42, "0"],
+    ]:
+        sheet.append(row)
+    book.save(path)
+    trees = wb.read(path, text="sentence", label="class")
+    assert ([tree.words for tree in trees], trees.labels) == ([WORDS[0], ["42"]], [1, 0])
+
+    book.copy_worksheet(sheet).title = "June"
+    book.save(path)
+    with pytest.raises(wb.ReadError, match='"May", "June" all have a table'):
+        wb.read(path, text="sentence")
+    assert len(wb.read(path, text="sentence", sheet="June")) == 2
+
+
+def test_words_are_split_as_in_english_treebanks():
+    words = tokenise("“Dr. Lee can’t pay $3.50,” I said. Sorry (really)!")
+    assert " ".join(words) == '" Dr. Lee ca n\'t pay $ 3.50 , " I said . Sorry ( really ) !'
+
+
+@given(st.lists(st.sampled_from([*"\"'`.,!( )-a1é\n", "''", "n't", "cannot", "..."])).map("".join))
+def test_splitting_into_words_loses_no_character(text):
+    words = tokenise(text)
+    assert all(words)
+    assert "".join(words) == "".join(text.split())
