@@ -1,0 +1,14 @@
+"""The scripts and style sheets that lie beside the views."""
+
+from functools import cache
+from pathlib import Path
+
+# The modules that run both as widgets and in saved pages.
+CHART_MODULE = ("dom.js", "charts.js")
+TREE_MODULE = ("dom.js", "tree_view.js")
+
+
+@cache
+def asset(*names: str) -> str:
+    """Return the named files joined: a module loaded from a string cannot import its neighbours."""
+    return "\n".join((Path(__file__).parent / name).read_text(encoding="utf-8") for name in names)

@@ -1,0 +1,150 @@
+"""The ways to colour an example's nodes: by prediction, by label or by any named value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.trees import Tree
+
+from .colours import (
+    DIVERGING,
+    SEQUENTIAL,
+    Legend,
+    class_colours,
+    ramp_legend,
+    rank,
+    shade,
+    swatch_legend,
+)
+from .markup import number, shorten
+
+if TYPE_CHECKING:
+    from workbench.model.inspection import Inspection
+
+CAPTION_LENGTH = 14
+MOST_CLASS_COLOURINGS = 12
+SST_CLASSES = range(5)
+
+
+@dataclass(frozen=True)
+class Paint:
+    """How one node looks: its fill, the line under its word, and the width of its edge."""
+
+    fill: str | None = None
+    caption: str = ""
+    edge_width: float | None = None
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """A paint for every node of every tree in an example."""
+
+    name: str
+    paints: list[list[Paint]]
+    legend: Legend | None = None
+
+
+def for_trees(trees: Sequence[Tree], classes: Sequence[object] = ()) -> list[Colouring]:
+    """Return the colourings that need no model."""
+    tags = [[Paint(caption=_caption(tag)) for tag in tree.column("tag")] for tree in trees]
+    plain = Colouring("nothing", tags)
+    labels = [tree.node_labels for tree in trees]
+    present = {label for row in labels for label in row if label is not None}
+    if not present:
+        return [plain]
+    if not classes and present <= {*SST_CLASSES} and all(tree.has_phrases for tree in trees):
+        classes = SST_CLASSES  # one tree seldom has all five, but each should keep its colour
+    known = sorted({*classes, *present}, key=rank)
+    colour = dict(zip(known, class_colours(known), strict=True))
+    paints = [[Paint(colour.get(label), _caption(label)) for label in row] for row in labels]
+    legend = swatch_legend([(number(name), colour[name]) for name in known if name in present])
+    return [Colouring("true label", paints, legend), plain]
+
+
+def for_inspection(inspection: "Inspection") -> list[Colouring]:
+    """Return every colouring of a model's work on one example, the most telling first."""
+    views, classes = inspection.views, list(inspection.classes or ())
+    found = []
+    probabilities = [view.probabilities for view in views if view.probabilities is not None]
+    if classes and len(probabilities) == len(views):
+        found.append(_by_prediction(probabilities, classes))
+        for name in sorted(classes, key=rank) if len(classes) <= MOST_CLASS_COLOURINGS else ():
+            columns = [rows[:, classes.index(name)] for rows in probabilities]
+            found.append(_by_number(f"p({name})", columns, SEQUENTIAL, (0, 1), "probability"))
+    for path in dict.fromkeys(path for view in views for path in view.values):
+        found.append(_by_value(inspection, path))
+    return found + for_trees([view.tree for view in views], classes)
+
+
+def _caption(value: object) -> str:
+    return "" if value is None else shorten(number(value), CAPTION_LENGTH)
+
+
+def _by_prediction(probabilities: list[np.ndarray], classes: list[object]) -> Colouring:
+    colours, chance = class_colours(classes), 1 / max(len(classes), 2)
+    predicted: set[int] = set()
+
+    def paint(row: np.ndarray) -> Paint:
+        if not np.isfinite(row).all():
+            return Paint()
+        best = int(row.argmax())
+        predicted.add(best)
+        strength = 0.3 + 0.7 * (row[best] - chance) / (1 - chance)
+        return Paint(shade(("#ffffff", colours[best]), strength), _caption(classes[best]))
+
+    paints = [[paint(row) for row in rows] for rows in probabilities]
+    listed = range(len(classes)) if len(classes) <= 8 else predicted
+    entries = [
+        (str(classes[i]), colours[i]) for i in sorted(listed, key=lambda i: rank(classes[i]))
+    ]
+    return Colouring("prediction", paints, swatch_legend(entries, "paler is less sure"))
+
+
+def _by_value(inspection: "Inspection", path: str) -> Colouring:
+    width = next(view.values[path].shape[1] for view in inspection.views if path in view.values)
+    tables = [
+        view.values.get(path, np.full((view.tree.node_count, width), np.nan))
+        for view in inspection.views
+    ]
+    signed = any((rows < 0).any() for rows in tables)
+    if signed and width > 1:
+        # The mean of a signed vector is near zero whatever it holds.
+        numbers = [np.sqrt(np.square(rows, dtype=float).mean(axis=1)) for rows in tables]
+        remark = f"root mean square of {width} units"
+    else:
+        numbers = [rows.mean(axis=1) for rows in tables]
+        remark = f"mean of {width} units" if width > 1 else "value"
+    together = np.concatenate(numbers)
+    finite = together[np.isfinite(together)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    stops = SEQUENTIAL
+    if low < 0:
+        stops, high = DIVERGING, max(-low, high)
+        low = -high
+    on_arcs = any(path in view.on_arcs for view in inspection.views)
+    remark += ", on the edge to the parent" if on_arcs else ""
+    return _by_number(path, numbers, stops, (low, high), remark, on_arcs)
+
+
+def _by_number(
+    name: str,
+    numbers: list[np.ndarray],
+    stops: Sequence[str],
+    extent: tuple[float, float],
+    remark: str,
+    on_arcs: bool = False,
+) -> Colouring:
+    low, high = extent
+
+    def paint(value: float) -> Paint:
+        if not np.isfinite(value):
+            return Paint()
+        fraction = (value - low) / (high - low) if high > low else 0.5
+        edge_width = round(0.8 + 4.2 * fraction, 1) if on_arcs else None
+        caption = f"{value:.2f}" if abs(value) < 1000 else f"{value:.2g}"
+        return Paint(shade(stops, fraction), caption, edge_width)
+
+    paints = [[paint(value) for value in row.tolist()] for row in numbers]
+    return Colouring(name, paints, ramp_legend(stops, low, high, remark))

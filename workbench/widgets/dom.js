@@ -1,0 +1,13 @@
+// Make an element. Strings among the children become text, never markup.
+function element(name, className, ...children) {
+  const made = document.createElement(name);
+  if (className) made.className = className;
+  made.append(...children.filter((child) => child !== null && child !== undefined));
+  return made;
+}
+
+// Follow a trait until the returned function is called.
+function follow(model, trait, listener) {
+  model.on(`change:${trait}`, listener);
+  return () => model.off(`change:${trait}`, listener);
+}

@@ -1,0 +1,122 @@
+"""Draw trees as SVG. The same drawing serves the widget, the snapshot and the saved page."""
+
+from collections.abc import Sequence
+
+from workbench.trees import Tree
+
+from .colourings import Colouring, Paint
+from .colours import ink
+from .layout import MARGIN, RELATION_SIZE, Edge, Layout, Shape, lay_out, reads_right_to_left
+from .markup import Markup, join, on_paper, shorten, svg, tag, text_width
+
+MOST_NODES = 2000
+WORD_SIZE, CAPTION_SIZE = 13.5, 10
+WORD_LENGTH = 28
+EDGE_WIDTH = 1.2
+CORNER = 8
+
+
+class Drawing:
+    """One tree, with boxes wide enough for every caption that it may be given."""
+
+    def __init__(
+        self, tree: Tree, paintings: Sequence[Sequence[Paint]], unknown: Sequence[bool] = ()
+    ) -> None:
+        self.unknown = {node for node, flagged in enumerate(unknown) if flagged}
+        self.names = [*tree.words, *(name or "•" for name in tree.column("category")[len(tree) :])]
+        self.shown = [shorten(name, WORD_LENGTH) for name in self.names]
+        captions = [{paint.caption for paint in node} for node in zip(*paintings, strict=True)]
+        widths = [
+            14 + max(22, text_width(name, WORD_SIZE), *(text_width(c, CAPTION_SIZE) for c in under))
+            for name, under in zip(self.shown, captions, strict=True)
+        ]
+        self.has_captions = any(map(any, captions))
+        self.shape = Shape(
+            parents=None if tree.parents is None else tree.parents.tolist(),
+            positions=tree.positions.tolist(),
+            relations=[shorten(name or "", WORD_LENGTH) for name in tree.column("relation")],
+            widths=widths,
+            box_height=36 if self.has_captions else 26,
+            word_count=len(tree),
+            right_to_left=reads_right_to_left(tree.words),
+        )
+
+    def svg(self, style: str, paints: Sequence[Paint]) -> Markup:
+        layout = lay_out(self.shape, style)
+        body = self.body(layout, paints)
+        return svg(layout.width, layout.height, body, class_="wb-tree", role="group")
+
+    def body(self, layout: Layout, paints: Sequence[Paint]) -> Markup:
+        edges = (self._edge(edge, paints[edge.child]) for edge in layout.edges)
+        nodes = (self._node(node, *at, paints[node]) for node, at in enumerate(layout.centres))
+        return tag("g", *edges, *nodes, text_anchor="middle", fill="currentColor")
+
+    def _edge(self, edge: Edge, paint: Paint) -> Markup:
+        line = tag(
+            "path",
+            d=_arc_path(edge) if edge.is_arc else _branch_path(edge),
+            class_="wb-line",
+            fill="none",
+            stroke="currentColor",
+            stroke_width=paint.edge_width or EDGE_WIDTH,
+        )
+        x, y = edge.points[-1]
+        arrow = tag("path", d=f"M{x:.1f} {y:.1f}l-3.6 -7h7.2z") if edge.is_arc else None
+        x, y = edge.label_at
+        relation = self.shape.relations[edge.child]
+        label = tag("text", relation, x=x, y=y + 3.5, font_size=RELATION_SIZE, opacity=0.8)
+        strokes = tag("g", line, arrow, opacity=0.45)
+        return tag("g", strokes, label if relation else None, data_edge=edge.child)
+
+    def _node(self, node: int, x: float, y: float, paint: Paint) -> Markup:
+        width, height = self.shape.widths[node], self.shape.box_height
+        box = tag(
+            "rect",
+            x=x - width / 2,
+            y=y - height / 2,
+            width=width,
+            height=height,
+            rx=6 if node < self.shape.word_count else 14,
+            fill=paint.fill or "transparent",
+            fill_opacity=None if paint.fill else 0,
+            stroke="currentColor",
+            stroke_opacity=0.9 if node in self.unknown else 0.3,
+            stroke_dasharray="4 3" if node in self.unknown else None,
+        )
+        baseline = y - 1.5 if self.has_captions else y + 4.5
+        word = tag("text", self.shown[node], x=x, y=baseline, font_size=WORD_SIZE)
+        caption = tag(
+            "text", paint.caption, x=x, y=y + 12, font_size=CAPTION_SIZE, class_="wb-caption"
+        )
+        texts = tag("g", word, caption, class_="wb-ink", fill=paint.fill and ink(paint.fill))
+        return tag("g", tag("title", self.names[node]), box, texts, data_node=node)
+
+
+def _branch_path(edge: Edge) -> str:
+    (x0, y0), (x1, y1), (_, y2) = edge.points
+    bend = (y0 + y1) / 2
+    return f"M{x0:.1f} {y0:.1f}C{x0:.1f} {bend:.1f} {x1:.1f} {bend:.1f} {x1:.1f} {y1:.1f}V{y2:.1f}"
+
+
+def _arc_path(edge: Edge) -> str:
+    (x0, floor), (_, top), (x1, tip) = edge.points[0], edge.points[1], edge.points[-1]
+    if x0 == x1:
+        return f"M{x0:.1f} {floor:.1f}V{tip - 6:.1f}"
+    turn = CORNER if x1 > x0 else -CORNER
+    return (
+        f"M{x0:.1f} {floor:.1f}V{top + CORNER:.1f}q0 {-CORNER} {turn} {-CORNER}"
+        f"H{x1 - turn:.1f}q{turn} 0 {turn} {CORNER}V{tip - 6:.1f}"
+    )
+
+
+def snapshot(drawings: Sequence[Drawing], colouring: Colouring, style: str) -> Markup:
+    """Stack an example's trees above their legend, in one SVG that stands alone."""
+    parts, width, y = [], 0.0, 0.0
+    for drawing, paints in zip(drawings, colouring.paints, strict=True):
+        layout = lay_out(drawing.shape, style)
+        parts.append(tag("g", drawing.body(layout, paints), transform=f"translate(0 {y:.1f})"))
+        width, y = max(width, layout.width), y + layout.height
+    if legend := colouring.legend:
+        parts.append(tag("g", legend.body, transform=f"translate({MARGIN} {y:.1f})"))
+        width, y = max(width, legend.width + 2 * MARGIN), y + legend.height + MARGIN
+    return on_paper(width, y, join(parts))

@@ -1,0 +1,112 @@
+"""Describe charts as plain plotly dicts, for the widget, the saved page and the snapshot alike."""
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .colours import DISTINCT
+from .markup import shorten
+
+if TYPE_CHECKING:
+    from workbench.vectors import Vectors
+
+Figure = dict[str, Any]
+MOST_POINTS = 300  # a curve is averaged down to this, so an update costs the same all run long
+_DASHES = ("solid", "dash", "dot")
+
+
+def training_figures(runs: Mapping[str, Sequence[Any]]) -> list[Figure]:
+    """Return a chart of the loss and one for each dev score. Runs under one name share a colour."""
+    loss: list[dict[str, Any]] = []
+    scores: dict[str, list[dict[str, Any]]] = {}
+    alone = sum(map(len, runs.values())) == 1
+    for index, (name, group) in enumerate(runs.items()):
+        for repeat, run in enumerate(group):
+            look = _look(index, "train" if alone else name, in_legend=repeat == 0)
+            loss.append(_line(*_thinned(run.curve), look))
+            metric, history = metric_of(run), run.history
+            if alone and "dev_loss" in history:
+                loss.append(_line(history["epoch"], history["dev_loss"], _look(1, "dev"), True))
+            if metric and metric != "loss" and f"dev_{metric}" in history:
+                epochs, values = history["epoch"], history[f"dev_{metric}"]
+                look = _look(1, "dev") if alone else look
+                scores.setdefault(metric, []).append(_line(epochs, values, look, True))
+    figures = [_curves("Loss" if alone else "Training loss", loss)]
+    return figures + [_curves(f"Dev {score_name(key)}", lines) for key, lines in scores.items()]
+
+
+def metric_of(run: Any) -> str | None:
+    """Return the score that picks a run's best epoch, once a dev set has been measured by it."""
+    return str(run.model.metric) if getattr(run, "best_epoch", None) else None
+
+
+def score_name(key: str) -> str:
+    words = {"f1": "F1", "mse": "MSE", "pearson": "Pearson"}
+    return " ".join(words.get(word, word) for word in str(key).split("_"))
+
+
+def vectors_figure(vectors: "Vectors") -> Figure:
+    points = vectors.project()
+    trace = {
+        "x": _numbers(points["x"]),
+        "y": _numbers(points["y"]),
+        "text": [_text(word) for word in points["word"]],
+        "mode": "markers+text",
+        "textposition": "top center",
+        "hoverinfo": "text",
+        "marker": {"color": DISTINCT[0], "size": 5},
+    }
+    title = f"{len(points):,} of {len(vectors.words):,} words, projected to two dimensions"
+    return {"data": [trace], "layout": _layout(title, height=560)}
+
+
+def _text(words: object, most: int = 40) -> str:
+    """Plotly reads tags, entities and %{...} in text, and gives back what is escaped."""
+    return html.escape(shorten(str(words), most), quote=False).replace("%", "&#37;")
+
+
+def _numbers(values: Any) -> list[float | None]:
+    """JSON has no NaN; plotly leaves a gap at null."""
+    return [float(f"{v:.5g}") if np.isfinite(v) else None for v in np.asarray(values, dtype=float)]
+
+
+def _thinned(curve: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
+    points = np.array(curve[:], dtype=float).reshape(-1, 2)  # a copy: training may be appending
+    if len(points) > MOST_POINTS:
+        starts = np.arange(0, len(points), -(-len(points) // MOST_POINTS))
+        points = np.add.reduceat(points, starts) / np.diff([*starts, len(points)])[:, None]
+    return points[:, 0], points[:, 1]
+
+
+def _look(index: int, name: str, in_legend: bool = True) -> dict[str, Any]:
+    lap, hue = divmod(index, len(DISTINCT))
+    line = {"color": DISTINCT[hue], "width": 1.8, "dash": _DASHES[lap % len(_DASHES)]}
+    return {"name": _text(name), "legendgroup": str(index), "showlegend": in_legend, "line": line}
+
+
+def _line(x: Any, y: Any, look: dict[str, Any], markers: bool = False) -> dict[str, Any]:
+    mode = "lines+markers" if markers else "lines"
+    hover = "epoch %{x:.2~f}: %{y:.4~g}"
+    return {"x": _numbers(x), "y": _numbers(y), "mode": mode, "hovertemplate": hover, **look}
+
+
+def _curves(title: str, lines: list[dict[str, Any]]) -> Figure:
+    layout = _layout(title, height=280)
+    layout["xaxis"] = {"title": {"text": "epoch", "standoff": 4}, "rangemode": "tozero"}
+    layout["showlegend"] = True
+    layout["legend"] = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
+    if not any(line["x"] for line in lines):
+        layout["xaxis"]["range"], layout["yaxis"] = [0, 1], {"range": [0, 1]}
+    return {"data": lines, "layout": layout}
+
+
+def _layout(title: str, height: int) -> dict[str, Any]:
+    heading = {"text": _text(title, most=100), "x": 0, "xref": "paper"}
+    return {
+        "title": {**heading, "font": {"size": 13, "weight": 600}},
+        "height": height,
+        "margin": {"l": 40, "r": 10, "t": 32, "b": 36},
+        "uirevision": "kept",  # a zoom survives new points
+    }

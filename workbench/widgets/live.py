@@ -1,0 +1,117 @@
+"""Curves of runs: finished, or redrawn as they train."""
+
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from IPython import get_ipython
+from IPython.display import DisplayHandle
+
+from workbench.training import Callback
+
+from . import run_markup
+from .chart_snapshot import chart_snapshot
+from .charts import Chart
+from .controls import Html, Panel, close_all, row
+from .figures import Figure, training_figures
+from .markup import Markup, join, tag
+
+
+class ChartsView(Panel):
+    """Charts side by side, with words above them and beside them."""
+
+    def __init__(self) -> None:
+        self.above, self.beside = Html(), Html(kind="wb-findings")
+        self.charts: list[Chart] = []
+        self._plots = row(self.beside, kind="wb-plots")
+        super().__init__(self.above, self._plots, kind="wb-charts")
+
+    def draw(self, figures: Sequence[Figure]) -> None:
+        spare = self.charts[len(figures) :]
+        self.charts = self.charts[: len(figures)]
+        self.charts += [Chart(figure) for figure in figures[len(self.charts) :]]
+        for chart, figure in zip(self.charts, figures, strict=True):
+            chart.figure = figure
+        self._plots.children = (*self.charts, self.beside)
+        for chart in spare:
+            close_all(chart)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
+        if self.charts:
+            bundle["image/svg+xml"] = str(chart_snapshot([chart.figure for chart in self.charts]))
+        return bundle
+
+
+class RunView(ChartsView):
+    """One run's progress, curves and findings, over the curves of any earlier runs."""
+
+    def show(
+        self,
+        run: Any,
+        runs: Mapping[str, Sequence[Any]] | None = None,
+        seconds_left: float | None = None,
+    ) -> None:
+        self.above.show(run_markup.status(run, seconds_left))
+        self.draw(training_figures(runs or {"run": [run]}))
+        self.beside.show(_findings(run))
+
+
+def _findings(run: Any) -> Markup | None:
+    if not hasattr(run, "findings"):  # word vectors have no diagnosis
+        return None
+    return join([tag("div", "Findings", class_="wb-heading"), run_markup.findings_or_none(run)])
+
+
+class Redraw(Callback):
+    """Keep a view up to date with a run, and estimate the time left."""
+
+    def __init__(self, view: RunView, runs: Mapping[str, Sequence[Any]] | None = None) -> None:
+        self.view, self.runs = view, runs
+        self._began: tuple[float, float] | None = None
+
+    def on_start(self, run: Any) -> None:
+        self._began = None
+        self.view.show(run, self.runs)
+
+    def on_progress(self, run: Any) -> None:
+        # Time from the first batch's end: what comes before it happens only once.
+        now = time.monotonic()
+        self._began = then, done = self._began or (now, run.progress)
+        gained = run.progress - done
+        left = (now - then) * (1 - run.progress) / gained if gained > 0 else None
+        self.view.show(run, self.runs, left)
+
+    def on_end(self, run: Any) -> None:
+        self.view.show(run, self.runs)
+
+
+_cell_of_plot: "weakref.WeakKeyDictionary[Any, int]" = weakref.WeakKeyDictionary()
+
+
+class LivePlot(Redraw):
+    """A callback that shows a run's curves in the cell that starts or resumes it."""
+
+    def __init__(self) -> None:
+        self.runs, self._output = None, DisplayHandle()
+
+    def on_start(self, run: Any) -> None:
+        self.view, self._output = RunView(), DisplayHandle()
+        super().on_start(run)
+        self._output.display(self.view)
+        _cell_of_plot[run] = _current_cell()
+
+    def on_end(self, run: Any) -> None:
+        super().on_end(run)
+        self._output.update(self.view)  # so that the saved notebook's snapshot has the whole run
+
+
+def is_plotted_here(run: Any) -> bool:
+    """Say whether the running cell already shows this run's live plot."""
+    return _cell_of_plot.get(run) == _current_cell()
+
+
+def _current_cell() -> int:
+    shell = get_ipython()
+    return shell.execution_count if shell else 0

@@ -1,0 +1,151 @@
+"""Views as HTML that needs no kernel and no network: in a cell's output, or as a saved page."""
+
+from collections.abc import Mapping, Sequence
+from functools import singledispatch
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from workbench.blocks.outline import Outline
+from workbench.model.inspection import Inspection
+from workbench.training import Comparison, Run
+from workbench.trees import Pair, Tree
+from workbench.vectors import Vectors
+
+from . import run_markup
+from .assets import CHART_MODULE, TREE_MODULE, asset
+from .diagram import diagram
+from .figures import Figure, score_name, training_figures, vectors_figure
+from .layout import STYLES
+from .markup import Markup, join, script_json, shorten, table, tag, view
+from .scene import Scene
+
+# Whatever the data holds, a saved page can load nothing from anywhere.
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
+)
+MOST_CONFUSED_CLASSES = 40
+
+
+def styled(content: Markup, *sheets: str) -> Markup:
+    """Return a view that brings its own style sheets."""
+    return view(tag("style", Markup(asset("theme.css", *sheets))), content, kind="wb-output")
+
+
+def mounted(module: Sequence[str], traits: Mapping[str, Any], still: object, kind: str) -> Markup:
+    """Run a widget's module in place of `still`, which stays wherever scripts are not run."""
+    arguments = f"{script_json(asset(*module))}, {script_json(traits)}"
+    call = f"mount(document.currentScript.previousElementSibling, {arguments});"
+    script = tag("script", Markup(f"(() => {{\n{asset('standalone.js')}\n{call}\n}})();"))
+    return tag("div", tag("div", still), script, class_=kind)
+
+
+def tree_markup(scene: Scene) -> Markup:
+    still = scene.snapshot() if scene.trees else " ".join(scene.notes)
+    traits = {"scene": scene.to_json(), "style": STYLES[0], "colour": "", "selected": []}
+    return styled(mounted(TREE_MODULE, traits, still, "wb-still"), "tree_view.css")
+
+
+def _charts(figures: Sequence[Figure]) -> Markup:
+    ready = "globalThis.workbenchPlotly = Promise.resolve(window.Plotly);"
+    library = tag("script", Markup(f"{get_plotlyjs()}\n{ready}"))
+    charts = (mounted(CHART_MODULE, {"figure": f}, None, "wb-chart-holder") for f in figures)
+    return join([library, tag("div", *charts, class_="wb-plots")])
+
+
+def _document(title: str, *body: object) -> str:
+    head = tag(
+        "head",
+        Markup('<meta charset="utf-8">'),
+        Markup(f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'),
+        Markup('<meta name="viewport" content="width=device-width, initial-scale=1">'),
+        tag("title", title),
+    )
+    content = styled(join(body), "diagram.css", "page.css")
+    return f"<!doctype html>\n{tag('html', head, tag('body', content), lang='en')}\n"
+
+
+def _section(title: str, *content: object) -> Markup:
+    return tag("section", tag("h2", title), *content)
+
+
+@singledispatch
+def page(subject: object, **extras: Any) -> str:
+    """Return a whole HTML document."""
+    raise TypeError(
+        f"A {type(subject).__name__} cannot be saved as HTML. A tree, a pair, an inspection, "
+        "a run, a comparison, word vectors or a design's outline can."
+    )
+
+
+@page.register
+def _tree_page(subject: Tree | Pair | Inspection) -> str:
+    scene = Scene(subject)
+    return _document(shorten(" / ".join(scene.sentences), 80) or "Inspection", tree_markup(scene))
+
+
+@page.register
+def _outline_page(outline: Outline) -> str:
+    return _document("Design", tag("h1", "Design"), diagram(outline))
+
+
+@page.register
+def _vectors_page(vectors: Vectors) -> str:
+    return _document("Word vectors", tag("h1", "Word vectors"), _charts([vectors_figure(vectors)]))
+
+
+@page.register
+def _comparison_page(comparison: Comparison) -> str:
+    return _document(
+        "Comparison",
+        tag("h1", "Comparison"),
+        run_markup.frame_table(comparison.table),
+        run_markup.comparison_findings(comparison),
+        _section("Curves", _charts(training_figures(comparison.runs))),
+    )
+
+
+@page.register
+def _report(
+    run: Run, scores: Mapping[str, Mapping[str, Any]] | None = None, title: str = "Training report"
+) -> str:
+    options = ((name, repr(value)) for name, value in run_markup.chosen_options(run).items())
+    model: Any = run.model
+    design = None
+    if hasattr(model, "design"):  # a trainable need not be made of blocks
+        code = tag("div", repr(model.design), class_="wb-code")
+        design = _section("Design", diagram(model.outline()), code)
+    return _document(
+        title,
+        tag("h1", title),
+        run_markup.status(run),
+        _scores(run, scores or {}),
+        _section("Findings", run_markup.findings_or_none(run)),
+        _section("Curves", _charts(training_figures({"run": [run]}))),
+        _section("History", run_markup.frame_table(run.history, index=False)),
+        design,
+        _section("Options", table(["option", "value"], options)),
+    )
+
+
+def _scores(run: Run, given: Mapping[str, Mapping[str, Any]]) -> Markup | None:
+    scores = dict(given)
+    if run.best_epoch and "dev" not in scores:
+        best = run.history.set_index("epoch").loc[run.best_epoch].filter(regex="^dev_")
+        dev = {str(key).removeprefix("dev_"): value for key, value in best.items()}
+        scores = {f"dev (epoch {run.best_epoch})": dev, **scores}
+    if not scores:
+        return None
+    found = (key for row in scores.values() for key in row if isinstance(row[key], Real))
+    keys = list(dict.fromkeys(found))
+    rows = ([name, *(row.get(key, "") for key in keys)] for name, row in scores.items())
+    parts = [_section("Scores", table(["data", *map(score_name, keys)], rows))]
+    for name, row in scores.items():
+        confusion = row.get("confusion")
+        if isinstance(confusion, pd.DataFrame) and len(confusion) <= MOST_CONFUSED_CLASSES:
+            counts = table(["true ↓ predicted →", *confusion], confusion.itertuples(name=None))
+            parts.append(_section(f"Confusion on {name}", counts))
+    return join(parts)

@@ -1,0 +1,78 @@
+"""The parts of a run that are words and tables, for the live plot and the report alike."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from workbench.training import Options, Run
+
+from .figures import metric_of, score_name
+from .markup import Markup, join, number, table, tag
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def status(run: Any, seconds_left: float | None = None) -> Markup:
+    """Say where a run stands, above a progress bar."""
+    history, facts = run.history, []
+    if run.curve:
+        epoch, loss = run.curve[-1]
+        if run.status != "running" and len(history) and epoch <= history["epoch"].iloc[-1]:
+            loss = history["loss"].iloc[-1]
+        facts += [("epoch", f"{round(epoch, 1):g}"), ("loss", number(float(loss)))]
+    if (metric := metric_of(run)) and (best := run.best_epoch) <= len(history):
+        score = number(float(history[f"dev_{metric}"].iloc[best - 1]))
+        facts.append((f"best dev {score_name(metric)}", f"{score} at epoch {best}"))
+    if seconds_left is not None:
+        facts.append(("time left", duration(seconds_left)))
+    elif len(history) and "seconds" in history:
+        facts.append(("trained for", duration(history["seconds"].sum())))
+    badge = tag("span", run.status, class_=f"wb-badge wb-{run.status}")
+    items = (tag("span", tag("span", name), value, class_="wb-fact") for name, value in facts)
+    percent = 100 if run.status == "finished" else round(100 * run.progress)
+    bar = tag("span", tag("i", style=f"width:{percent}%"), class_="wb-bar")
+    return join([tag("div", badge, *items, class_="wb-status"), bar])
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def chosen_options(run: Run) -> dict[str, Any]:
+    """Return the main options, and any other that is not at its default."""
+    main, defaults = ("epochs", "batch_size", "optimizer", "lr"), Options()
+    values = {option.name: getattr(run.options, option.name) for option in fields(Options)}
+    return {
+        name: value
+        for name, value in values.items()
+        if name in main or value != getattr(defaults, name)
+    }
+
+
+def findings(run: Any, prefix: str = "") -> list[Markup]:
+    return [tag("div", f"{prefix}{finding}", class_="wb-finding") for finding in run.findings]
+
+
+def findings_or_none(run: Any) -> Markup:
+    found = findings(run)
+    words = "Nothing wrong so far." if run.status != "finished" else "Nothing wrong was found."
+    return join(found) if found else tag("div", words, class_="wb-muted")
+
+
+def comparison_findings(comparison: Any) -> Markup:
+    """List what the runs found, once for each design."""
+    found = (
+        finding
+        for name, runs in comparison.runs.items()
+        for run in runs
+        for finding in findings(run, f"{name}: ")
+    )
+    return join(dict.fromkeys(found))
+
+
+def frame_table(frame: "pd.DataFrame", index: bool = True) -> Markup:
+    """Write a DataFrame as a table, with its index as the first column if asked."""
+    header = [frame.index.name or ""] * index + [score_name(name) for name in frame.columns]
+    return table(header, frame.itertuples(index=index, name=None))

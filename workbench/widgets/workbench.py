@@ -1,0 +1,74 @@
+"""Data, training and inspection in one widget."""
+
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets
+
+from workbench.training import Run
+
+from .controls import Html, Panel
+from .data_panel import DataPanel
+from .inspect_panel import InspectPanel
+from .markup import tag
+from .session import Session
+from .train_panel import TrainPanel
+
+if TYPE_CHECKING:
+    from workbench.blocks.base import Block
+    from workbench.model import Model
+
+
+def _shared(name: str, doc: str) -> Any:
+    def write(bench: "Workbench", value: Any) -> None:
+        setattr(bench.session, name, value)
+
+    return property(lambda bench: getattr(bench.session, name), write, doc=doc)
+
+
+class Workbench(Panel):
+    """Load trees, train a model on them and look inside it, by clicking.
+
+    What the clicks make is in `data`, `design`, `model` and `runs`, and what is assigned to those
+    shows in the tabs. `data` may be a dataset, a dataset's name, or examples to be split.
+    """
+
+    data = _shared("data", "The dataset, with `.train`, `.dev` and `.test`.")
+    design = _shared("design", "The design that Start trains.")
+    model = _shared("model", "The model that the Inspect tab shows.")
+    runs: list[Run] = _shared("runs", "Every run so far, oldest first.")
+
+    def __init__(
+        self, data: Any = None, model: "Model | None" = None, design: "Block | None" = None
+    ) -> None:
+        self.session = session = Session(data=data)
+        self.data_panel = DataPanel(session)
+        self.train_panel = TrainPanel(session)
+        self.inspect_panel = InspectPanel(session, awake=False)
+        panels = (self.data_panel, self.train_panel, self.inspect_panel)
+        self.tabs = ipywidgets.Tab(panels, titles=("Data", "Train", "Inspect"))
+        self._masthead = Html(kind="wb-masthead")
+        super().__init__(self._masthead, self.tabs, kind="wb-bench")
+        self.tabs.observe(lambda change: self.inspect_panel.wake(change.new == 2), "selected_index")
+        session.observe(lambda _: self._name_data(), "data")
+        self._name_data()
+        if model is not None:
+            self.model = model
+        if design is not None:
+            self.design = design
+        if data is not None and model is not None:
+            self.tabs.selected_index = 2
+
+    @property
+    def selected(self) -> dict[str, Any]:
+        """The vectors of the node last clicked in the Inspect tab, by block path."""
+        return self.inspect_panel.view.selected_values
+
+    def close(self) -> None:
+        """Stop any training and free the widgets. `model` and `runs` stay."""
+        super().close()
+        self.session.unobserve_all()
+
+    def _name_data(self) -> None:
+        about = self.session.data_title or "no data yet"
+        title = tag("span", "Tree Workbench", class_="wb-title")
+        self._masthead.show(tag("div", title, tag("span", about, class_="wb-muted")))
