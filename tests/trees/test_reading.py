@@ -95,6 +95,11 @@ def test_columns_go_by_their_names():
     assert wb.read(CASES / "several-roots.conll")[0].column("xpos")[:2] == ["NN", "VB"]
 
 
+def test_a_comment_after_the_last_sentence_is_not_dropped_silently():
+    with pytest.warns(UserWarning, match='no sentence follows "# The end"'):
+        assert len(wb.read_text(row(1) + "\n# The end\n")) == 1
+
+
 def test_sentences_may_have_no_heads_yet():
     trees = wb.read_text(row(1, head="_") + row(2, head="_") + "\n" + row(1))
     assert [tree.heads for tree in trees] == [None, [0]]

@@ -35,6 +35,14 @@ def test_a_table_without_a_header_is_read_by_column_number():
     assert ([tree.words for tree in trees], trees.labels) == (WORDS, [1, 0])
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [("1,200.5", "-3.5"), ("1.200,5", "-3,5"), ("1\xa0200,5", "−3,5"), ("1200.50", "-3.500")],
+)
+def test_scores_in_any_clear_spelling(cells):
+    assert read("sentence;class\na;{}\nb;{}\n".format(*cells)).labels == [1200.5, -3.5]
+
+
 def test_one_column_of_sentences_may_hold_commas():
     assert [t.words for t in read("sentence\nGood, really.\nIt isn't\n", label=None)] == WORDS
 
@@ -63,6 +71,7 @@ def test_a_bare_quote_in_a_tsv_swallows_no_rows(last):
         ("Fine,a\n,b\n", "line 3: the row has no sentence"),
         ("Fine,a\nGood,#REF!\n", 'line 3: the sentence has no "class"'),
         ("Fine,1.5\nGood,NaN\n", 'line 3: the sentence has no "class"'),
+        ('Fine,"3,5"\nGood,1.200\n', "line 3: .*decimals or thousands"),
         ("", "line 1: the table has a header, but no rows"),
     ],
 )

@@ -12,7 +12,9 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 # Among numbers these mean "no value". Among words they may well be classes.
 _GAPS = {"na", "n/a", "nan", "null", "none", "-", "?"}
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# One mark before three digits may be for decimals or thousands. Spaces, or two marks, settle it.
+_AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([ ,.])[0-9]{3}(\1[0-9]{3})*((?!\1)[,.][0-9]+)?")
 
 
 class BadCell(ValueError):
@@ -47,16 +49,26 @@ def cell_values(cells: list[str]) -> list[Any]:
     if words:
         cause = f"{quoted(words[0])} is not a plain number such as 1200.5, as the others are"
         raise BadCell(cells.index(words[0]), cause)
-    commas = [text for text in numbers if "," in text]
-    if commas and all(map(_THOUSANDS.fullmatch, commas)):
-        cause = f"the comma in {quoted(commas[0])} may mark decimals or thousands"
-        raise BadCell(cells.index(commas[0]), f"{cause}. Write a point, or no mark.")
+    _refuse_ambiguous(list(numbers), cells)
     return from_texts([numbers.get(text or "") for text in texts])
+
+
+def _refuse_ambiguous(numbers: list[str], cells: list[str]) -> None:
+    """1,200 is read only if other cells have decimal commas, and 1.200 only if none does."""
+    doubtful = [text for text in numbers if _AMBIGUOUS.fullmatch(text)]
+    clear = set(numbers).difference(doubtful)
+    mark = "." if any(map(_DECIMAL_COMMA.fullmatch, clear)) else ","
+    for text in doubtful:
+        if mark in text:
+            cause = f"the {quoted(mark)} in {quoted(text)} may mark decimals or thousands"
+            raise BadCell(cells.index(text), f"{cause}. Write numbers like 1200.5.")
 
 
 def _as_number(text: str) -> str | None:
     """Return a number as Python spells it, whatever its minus sign, digits and decimal mark."""
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    if (grouped := _GROUPED.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text):
+        text = text.replace(grouped[1], "")
     if _DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
     return text if is_number(text) else None

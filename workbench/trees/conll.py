@@ -5,6 +5,7 @@ lines, and a column becomes strings only when something asks for it.
 """
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -38,6 +39,9 @@ def read_conll(data: bytes, found: Found, *, malt: bool = False) -> None:
     for first_line, piece in _pieces(data, found):
         decode(piece, found.path, first_line)
         _Piece(Grid(piece), layout, first_line).add_trees(found, loose_comments, malt)
+    if loose_comments and found.examples:
+        left = quoted(loose_comments[0])
+        warnings.warn(f"{found.path}: no sentence follows {left}, so it is not kept.", stacklevel=2)
 
 
 def _layout(data: bytes, found: Found, malt: bool) -> tuple[str, ...]:
