@@ -1,0 +1,20 @@
+"""From a traced design and its data to weights."""
+
+from __future__ import annotations
+
+from workbench.blocks.encoding import Columns
+from workbench.blocks.tracing import Graph
+from workbench.blocks.vocabulary import Vocabulary, fit_vocabularies
+from workbench.blocks.weights import Weights
+
+
+def finish(graph: Graph, vocabularies: dict[str, Vocabulary]) -> None:
+    """Give the heads their scores, whose widths depend on the classes."""
+    for output in graph.outputs:
+        output.finish(vocabularies.get(output.path))
+
+
+def build(graph: Graph, columns: Columns, seed: int) -> Weights:
+    vocabularies = fit_vocabularies(graph.vocabularies, columns.__getitem__)
+    finish(graph, vocabularies)
+    return Weights(graph.makers, vocabularies, seed)

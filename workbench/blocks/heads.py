@@ -1,0 +1,229 @@
+"""Heads: the blocks that meet the labels. Each adds a loss and a column of predictions."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from workbench.blocks import terms
+from workbench.blocks.base import fix
+from workbench.blocks.domains import Data, Relation, bulk, each
+from workbench.blocks.embeddings import symbol, symbols
+from workbench.blocks.errors import BlockTypeError, DataError, Misfit
+from workbench.blocks.inputs import POSITIONAL, read_field
+from workbench.blocks.plain import Evaluating
+from workbench.blocks.rowwise import RowBlock
+from workbench.blocks.terms import Term
+from workbench.blocks.tracing import Tracing
+from workbench.blocks.tree_domains import column_of, roots_if_parsed
+from workbench.blocks.values import Scores, Value, move
+from workbench.blocks.vocabulary import Vocabulary, VocabularyNeed
+from workbench.blocks.weights import Parameters, glorot
+
+
+@dataclass(eq=False)
+class Output:
+    """One traced head: its scores, and the label of each of their rows."""
+
+    head: Head
+    path: str
+    features: Term
+    labels: Data | None
+    roots: Relation | None  # if the rows are a tree's nodes: the way to its roots
+    scores: Term = field(init=False)  # set once the number of classes is known
+
+    def finish(self, vocabulary: Vocabulary | None) -> None:
+        self.scores = self.head.score(self.features, self.path, vocabulary)
+
+
+def _label_or_none(example: Any, key: str) -> Any:
+    try:
+        return read_field(example, key)
+    except Misfit:
+        return None
+
+
+class Head(RowBlock):
+    """A linear layer and a loss. Given a tree, it labels every node from the column `label`."""
+
+    label: str = field(default="label", metadata=POSITIONAL)
+    weight: float = field(default=1.0, kw_only=True)
+
+    def width(self, vocabulary: Vocabulary | None) -> int:
+        """The number of scores."""
+        raise NotImplementedError
+
+    def loss(self, scores: torch.Tensor, targets: torch.Tensor, weights: Any) -> torch.Tensor:
+        """The sum of the losses of the rows that have a label."""
+        raise NotImplementedError
+
+    def targets(self, values: Data, at: Tracing) -> Data:
+        return bulk(np.asarray, each(self.number, values, path=at.path))
+
+    def number(self, value: Any) -> float:
+        value = symbol(value)
+        try:
+            return math.nan if value is None else float(value)
+        except ValueError:
+            raise Misfit(f"the label {reprlib.repr(value)} is not a number.") from None
+
+    def score(self, features: Term, path: str, vocabulary: Vocabulary | None) -> Term:
+        return terms.affine(features, self.width(vocabulary), f"{path}.weight", f"{path}.bias")
+
+    def labels(self, at: Tracing) -> Data | None:
+        if at.graph.every_node:
+            return None
+        rows, links = at.domain, []
+        while rows.stands_for:
+            links.append(rows.stands_for)
+            rows = rows.stands_for.target
+        if not rows.tree:
+            values = each(lambda data: _label_or_none(data, self.label), at.example())
+            return self.targets(values, at)
+        values = column_of(rows, self.label, path=at.path)
+        for link in reversed(links):
+            values = move(values, link)
+        return self.targets(values, at)
+
+    def trace_row(self, given: Value, at: Tracing) -> Value:
+        features = self.features(given, at)
+        roots = roots_if_parsed(at.domain) if at.domain.tree else None
+        at.graph.outputs.append(Output(self, at.path, features, self.labels(at), roots))
+        return Scores()
+
+    def features(self, given: Value, at: Tracing) -> Term:
+        term = at.vector(given)
+
+        def make(generator: torch.Generator, vocabulary: Vocabulary | None) -> Parameters:
+            width = self.width(vocabulary)
+            return Parameters(weight=glorot(generator, width, term.width), bias=torch.zeros(width))
+
+        at.weights(term.shape, make)
+        return term
+
+    def evaluate_row(self, given: Value, at: Evaluating) -> Value:
+        module = at.module
+        scores = given if module is None else functional.linear(given, module.weight, module.bias)
+        at.scores.append((at.path, scores))
+        return scores
+
+
+class Classify(Head):
+    """Predict a class, with a softmax and cross-entropy.
+
+    The classes are those in the training data, unless listed. With `linear=False` the input is
+    taken as the logits.
+    """
+
+    classes: Sequence[Any] | None = None
+    linear: bool = True
+
+    def __post_init__(self) -> None:
+        if self.classes is not None:
+            fix(self, classes=tuple(dict.fromkeys(map(symbol, self.classes))))
+
+    def width(self, vocabulary: Vocabulary | None) -> int:
+        return len(vocabulary or ())
+
+    def targets(self, values: Data, at: Tracing) -> Data:
+        path, values = at.path, symbols(values, path=at.path)
+        at.graph.vocabularies.append(VocabularyNeed(path, values, lambda n: self._fit(n, path)))
+        return values
+
+    def _fit(self, counts: Counter[Any], path: str) -> Vocabulary:
+        if not counts and not self.classes:
+            raise DataError(
+                f"nothing in the training data has a {self.label!r}. Read the data with "
+                "`label=...`. For one label per tree, put Root() before the head.",
+                path,
+            )
+        classes = list(self.classes or sorted(counts, key=lambda c: (isinstance(c, str), c)))
+        return Vocabulary(classes, [counts[name] for name in classes])
+
+    def features(self, given: Value, at: Tracing) -> Term:
+        return super().features(given, at) if self.linear else at.vector(given)
+
+    def score(self, features: Term, path: str, vocabulary: Vocabulary | None) -> Term:
+        if self.linear:
+            return super().score(features, path, vocabulary)
+        if features.width != (classes := self.width(vocabulary)):
+            raise BlockTypeError(
+                f"'{path}' is given {features.width} logits for {classes} classes.\n\n"
+                f"Put Linear({classes}) before it, or leave out `linear=False`.",
+                path,
+            )
+        return features
+
+    def loss(self, scores: torch.Tensor, targets: torch.Tensor, weights: Any) -> torch.Tensor:
+        return functional.cross_entropy(scores, targets, weights, ignore_index=-1, reduction="sum")
+
+
+class Regress(Head):
+    """Predict a number, with squared error."""
+
+    def width(self, vocabulary: Vocabulary | None) -> int:
+        return 1
+
+    def value(self, scores: torch.Tensor) -> torch.Tensor:
+        return scores[:, 0]
+
+    def loss(self, scores: torch.Tensor, targets: torch.Tensor, weights: Any) -> torch.Tensor:
+        return torch.where(targets.isnan(), 0, self.value(scores) - targets).square().sum()
+
+
+class Rate(Regress):
+    """Predict a rating from `low` to `high` as the mean of a softmax over the whole numbers.
+
+    The target shares a rating between its two neighbours, and the loss is the KL divergence
+    (Tai, Socher and Manning 2015).
+    """
+
+    low: int = 1
+    high: int = 5
+
+    def width(self, vocabulary: Vocabulary | None) -> int:
+        return self.high - self.low + 1
+
+    def number(self, value: Any) -> float:
+        rating = super().number(value)
+        if rating < self.low or rating > self.high:
+            raise Misfit(f"the rating {rating} is out of range: {self.low} to {self.high}.")
+        return rating
+
+    def _levels(self, like: torch.Tensor) -> torch.Tensor:
+        return torch.arange(self.low, self.high + 1, dtype=like.dtype, device=like.device)
+
+    def value(self, scores: torch.Tensor) -> torch.Tensor:
+        return scores.softmax(1) @ self._levels(scores)
+
+    def loss(self, scores: torch.Tensor, targets: torch.Tensor, weights: Any) -> torch.Tensor:
+        shares = (1 - (targets[:, None] - self._levels(scores)).abs()).clamp(min=0).nan_to_num(0)
+        return functional.kl_div(scores.log_softmax(1), shares, reduction="sum")
+
+
+class Loss(Head):
+    """Add the input, one number per row, to the loss: a penalty, or a loss of your own."""
+
+    def labels(self, at: Tracing) -> None:
+        return None
+
+    def features(self, given: Value, at: Tracing) -> Term:
+        term = at.tensor(given)
+        if term.shape not in (None, (), (1,)):
+            advice = "Reduce it first, as in `>> (lambda rows: rows.sum(1))`."
+            at.refuse(given, "one number", advice)
+        return term
+
+    def score(self, features: Term, path: str, vocabulary: Vocabulary | None) -> Term:
+        return features
+
+    def loss(self, scores: torch.Tensor, targets: torch.Tensor, weights: Any) -> torch.Tensor:
+        return scores.sum()

@@ -1,0 +1,97 @@
+"""Compile programs on demand, lend out their workspaces, and join them to autograd."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import torch
+from torch.autograd.function import once_differentiable
+
+from workbench.blocks.domains import Domain
+from workbench.blocks.terms import Term
+from workbench.blocks.weights import Weights
+from workbench.engine.backends import choose
+from workbench.engine.encoded import Batch
+from workbench.engine.gradients import Rows
+from workbench.engine.program import Program
+from workbench.engine.workspace import Workspace
+
+
+class Pass:
+    """One batch, run forward. It holds a workspace, which no other pass uses while it lives."""
+
+    def __init__(self, workspace: Workspace, idle: list[Workspace], batch: Batch) -> None:
+        self.workspace, self._idle = workspace, idle
+        with torch.no_grad():
+            self.results = workspace.forward(batch)
+
+    def __del__(self) -> None:
+        if len(self._idle) < 2:
+            self._idle.append(self.workspace)
+
+
+class Runner:
+    """Runs the terms of one design with one set of weights. Threads may share it."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self._programs: dict[Any, Program] = {}
+        self._idle: dict[Any, list[Workspace]] = {}
+
+    def run(
+        self,
+        wanted: tuple[Term, ...],
+        batch: Batch,
+        kernels: str,
+        trainable: Collection[str] = (),
+        dropout: Mapping[str, float] | None = None,
+    ) -> Pass:
+        """Without `dropout`, the pass is not for training: a user's modules are in eval mode."""
+        active = tuple(path for path, chance in (dropout or {}).items() if chance > 0)
+        if (key := (wanted, active, trainable)) not in self._programs:
+            examples: Domain = batch.encoded.columns.graph.examples
+            self._programs[key] = Program(list(wanted), examples, active, trainable)
+        program, like = self._programs[key], self.weights.anchor
+        idle = self._idle.setdefault((program, like.dtype, like.device, kernels), [])
+        try:
+            workspace = idle.pop()
+        except IndexError:
+            with torch.inference_mode(False):
+                workspace = Workspace(program, self.weights, choose(program, like, kernels))
+        workspace.dropout, workspace.training = dropout or {}, dropout is not None
+        return Pass(workspace, idle, batch)
+
+    def release(self) -> None:
+        """Free the memory that is kept for the next batch."""
+        self._idle.clear()
+
+
+class _Recursion(torch.autograd.Function):
+    """A whole pass as one node of autograd's graph, with its own reverse sweep."""
+
+    @staticmethod
+    def forward(ctx: Any, run: Pass, *parameters: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        ctx.run, ctx.parameters = run, parameters
+        return tuple(result.clone() for result in run.results)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, *seeds: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        workspace = ctx.run.workspace
+        gradients = workspace.backward(list(seeds))
+
+        def dense(name: str, parameter: torch.Tensor) -> torch.Tensor:
+            found = gradients.get(name)
+            if found is None:
+                return torch.zeros_like(parameter)
+            return found.dense(parameter) if isinstance(found, Rows) else found.clone()
+
+        return None, *map(dense, workspace.program.trainable, ctx.parameters)
+
+
+def differentiable(run: Pass) -> tuple[torch.Tensor, ...]:
+    """Copies of a pass's results that autograd can take gradients through."""
+    workspace = run.workspace
+    parameters = [workspace.weights.finder(name)() for name in workspace.program.trainable]
+    return _Recursion.apply(run, *parameters)  # type: ignore[no-any-return]

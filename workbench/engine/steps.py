@@ -1,0 +1,126 @@
+"""Run the statements that are not elementwise: products, fills and opaque calls."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from workbench.blocks.weights import in_mode
+from workbench.engine.statements import (
+    Call,
+    CallGradient,
+    Fill,
+    Product,
+    Statement,
+    WeightGradient,
+)
+
+if TYPE_CHECKING:
+    from workbench.engine.workspace import Step, Workspace
+
+
+def padded(rows: int) -> int:
+    return rows
+
+
+def bind(statement: Any, workspace: Workspace) -> Step:
+    return _BINDERS[type(statement)](statement, workspace)
+
+
+def _product(product: Product, workspace: Workspace) -> Step:
+    given, result = workspace.tensor(product.given), workspace.tensor(product.result)
+    weight = workspace.tensor(product.weight.whole)
+    weight, keep = weight if product.backward else weight.T, int(product.mode == "add")
+
+    def step(low: int, high: int) -> None:
+        result[low:high].addmm_(given[low:high], weight, beta=keep)
+
+    return step
+
+
+def _weight_gradient(statement: WeightGradient, workspace: Workspace) -> Step:
+    product = statement.of
+    given, seeds = workspace.tensor(product.given), workspace.tensor(product.result.adjoint)
+    gradient = workspace.tensor(product.weight.adjoint.whole)
+
+    def step(low: int, high: int) -> None:
+        torch.mm(seeds[low:high].T, given[low:high], out=gradient)
+
+    return step
+
+
+def _fill(fill: Fill, workspace: Workspace) -> Step:
+    term, result = fill.term, workspace.tensor(fill.result.whole)
+
+    def draw(low: int, high: int) -> None:
+        chance = workspace.dropout[term.detail]
+        mask = result[low:high].uniform_(generator=workspace.generator()).ge_(chance)
+        if chance < 1:
+            mask /= 1 - chance
+
+    def fetch(low: int, high: int) -> None:
+        if low == high:
+            return
+        if term.op == "lookup":
+            table = workspace.weights.at(term.detail.path).weight.detach()
+        else:
+            table = workspace.batch.encoded.table(term.detail, result)
+        torch.index_select(table, 0, workspace.sources(fill.result), out=result[low:high])
+
+    return draw if term.op == "noise" else fetch
+
+
+def _call(call: Call, workspace: Workspace) -> Step:
+    given = [(workspace.tensor(view), shape, view.buffer.learns) for view, shape in call.given]
+    result = workspace.tensor(call.result.whole)
+
+    def step(low: int, high: int) -> None:
+        if low == high:
+            return
+        # Autograd keeps these, so they must not be views of buffers that later waves write to.
+        inputs = [
+            rows[low:high].reshape(high - low, *shape).clone().requires_grad_(learns)
+            for rows, shape, learns in given
+        ]
+        module = workspace.weights.at(call.opaque.path)
+        with torch.set_grad_enabled(call.result.learns), in_mode(module, workspace.training):
+            output = call.opaque.call(module, *inputs)
+        result[low:high] = output
+        if output.requires_grad:
+            workspace.calls[call, low] = inputs, output
+
+    return step
+
+
+def _call_gradient(statement: CallGradient, workspace: Workspace) -> Step:
+    call = statement.of
+    seeds = workspace.tensor(call.result.adjoint.whole)
+    totals = [workspace.tensor(view.adjoint) for view, _ in call.given if view.buffer.learns]
+    prefix = f"{call.opaque.path}."
+    names = [name for name in workspace.program.trainable if name.startswith(prefix)]
+    finders = list(map(workspace.weights.finder, names))
+
+    def step(low: int, high: int) -> None:
+        if (call, low) not in workspace.calls:
+            return
+        inputs, output = workspace.calls[call, low]
+        wanted = [rows for rows in inputs if rows.requires_grad] + [find() for find in finders]
+        found = torch.autograd.grad(output, wanted, seeds[low:high], True, materialize_grads=True)
+        for total, gradient in zip(totals, found, strict=False):
+            total[low:high] += gradient.reshape(high - low, -1)
+        for name, gradient in zip(names, found[len(totals) :], strict=True):
+            gradient = gradient.to_dense()
+            earlier = workspace.called.get(name)
+            workspace.called[name] = gradient.clone() if earlier is None else earlier.add_(gradient)
+
+    return step
+
+
+_BINDERS: dict[type[Statement], Any] = {
+    Product: _product,
+    WeightGradient: _weight_gradient,
+    Fill: _fill,
+    Call: _call,
+    CallGradient: _call_gradient,
+}

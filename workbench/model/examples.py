@@ -1,0 +1,42 @@
+"""What a model accepts as a set of examples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from workbench.blocks.domains import Form
+from workbench.blocks.errors import DataError
+from workbench.blocks.heads import Head
+from workbench.blocks.inputs import Get, Transform
+from workbench.blocks.sequences import Span
+from workbench.blocks.sites import Site
+from workbench.blocks.structure import OneOf
+from workbench.trees import Pair, Pairs, Tree, Treebank
+
+
+def listed(data: Iterable[Any], like: Form = None) -> list[Any]:
+    if isinstance(data, Tree | Pair | Mapping | str) or not isinstance(data, Iterable):
+        raise DataError(
+            f"Expected a Treebank or a list of examples, but got one {type(data).__name__}. "
+            "Put a single example in a list; of a dataset, take .train, .dev or .test."
+        )
+    examples = data.to_dict("records") if hasattr(data, "iterrows") else list(data)  # type: ignore[attr-defined]
+    if not examples:
+        raise DataError("There are no examples in this data.")
+    if like == "tree" and isinstance(examples[0], str):
+        raise DataError("This model takes trees, not text. Read them with wb.read or wb.read_text.")
+    return examples
+
+
+def cannot_change(data: Any, design: Site) -> bool:
+    """Whether encoding this data again must give the same: `.meta` and functions can change."""
+
+    def reads_only_trees(block: Any) -> bool:
+        if isinstance(block, Head):
+            return block.label == "label"
+        reads_meta = isinstance(block, Get) and isinstance(block.key, str)
+        return not (reads_meta or isinstance(block, Transform | OneOf | Span))
+
+    fixed = isinstance(data, Treebank | Pairs)
+    return fixed and all(reads_only_trees(site.block) for site in design.walk())

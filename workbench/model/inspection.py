@@ -1,0 +1,179 @@
+"""One example under a model: its values and predictions, laid on the nodes of its trees."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workbench import display
+from workbench.blocks.building import finish
+from workbench.blocks.domains import Domain, once
+from workbench.blocks.encoding import Columns, all_terms, anchor
+from workbench.blocks.errors import BlockTypeError, DataError
+from workbench.blocks.heads import Classify, Regress
+from workbench.blocks.tracing import Graph, trace
+from workbench.blocks.vocabulary import UNKNOWN
+from workbench.engine.encoded import Encoded
+from workbench.model.recording import compute, named_terms
+from workbench.model.step_trees import steps_as_tree
+from workbench.trees import Tree
+
+if TYPE_CHECKING:
+    from workbench.model.model import Model
+
+
+@dataclass(eq=False)
+class TreeValues:
+    """A row for each node of one tree. A node that lacks a value has a row of NaN."""
+
+    tree: Tree
+    unknown: np.ndarray  # whether the model has no vector for the node's word
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    on_arcs: set[str] = field(default_factory=set)  # values for each child, on the child's row
+    state: str | None = None  # the path of the cell's result
+    probabilities: np.ndarray | None = None  # the head applied to each node
+
+
+@dataclass(eq=False, repr=False)
+class Inspection:
+    views: list[TreeValues]
+    classes: list[Any]
+    prediction: Any
+    example_probabilities: np.ndarray | None
+    gold: Any
+    notes: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each node: its word, its prediction, and an array for each named value."""
+        frames = []
+        for number, view in enumerate(self.views):
+            tree = view.tree
+            frame = {"tree": number, "node": range(tree.node_count), "word": tree.column("word")}
+            frame |= {"parent": tree.parents, "unknown": view.unknown}
+            if view.probabilities is not None:
+                frame["label"] = [self.classes[k] for k in view.probabilities.argmax(1)]
+                frame |= {f"p({c})": view.probabilities[:, k] for k, c in enumerate(self.classes)}
+            frames.append(pd.DataFrame(frame | {p: list(rows) for p, rows in view.values.items()}))
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Save the view as one file that needs neither a kernel nor a network."""
+        display.save_html(self, path)
+
+    def __repr__(self) -> str:
+        paths = list(dict.fromkeys(path for view in self.views for path in view.values))
+        return f"Inspection(prediction={self.prediction!r}, gold={self.gold!r}, values={paths})"
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return display.mimebundle(self)
+
+
+class _Views:
+    """Finds the tree and node that each row of a domain belongs to."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self.views: dict[int, TreeValues] = {}
+        self._steps = steps_as_tree(columns) if columns.graph.calls else None
+
+    def _view(self, tree: Tree) -> TreeValues:
+        return self.views.setdefault(id(tree), TreeValues(tree, np.zeros(tree.node_count, bool)))
+
+    def places(self, domain: Domain) -> list[tuple[TreeValues, np.ndarray, np.ndarray]]:
+        """For each tree: the rows that belong to it, and their nodes."""
+        links, home = anchor(domain)
+        rows = self.columns.follow(domain, links)
+        if home.tree:
+            owners, nodes = self.columns.follow(home, [home.up])[rows], self.columns.nodes(domain)
+            assert nodes is not None
+            trees = enumerate(self.columns[home.tree])
+            return [(self._view(tree), owners == k, nodes[owners == k]) for k, tree in trees]
+        if self._steps and home in self._steps.nodes:
+            return [(self._view(self._steps.tree), rows >= 0, self._steps.nodes[home][rows])]
+        return []
+
+
+def _spread(earlier: np.ndarray | None, view: TreeValues, nodes: Any, rows: Any) -> np.ndarray:
+    shape = (view.tree.node_count, rows.shape[1])
+    table = np.full(shape, np.nan, dtype=np.float32) if earlier is None else earlier
+    table[nodes] = rows
+    return table
+
+
+@once
+def _at_every_node(graph: Graph, *, model: Model) -> Graph | None:
+    """The design with its head applied to each node, if that makes sense for it."""
+    try:
+        variant = trace(model.site, model.form, every_node=True)
+    except BlockTypeError:
+        return None
+    finish(variant, model.vocabularies)
+    return variant
+
+
+def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> None:
+    graph = _at_every_node(model.graph, model=model)
+    heads = [out for out in graph.outputs if isinstance(out.head, Classify)] if graph else []
+    if not (graph and heads):
+        return
+    try:
+        encoded = Encoded(Columns(graph, [example]), model.vocabularies)
+    except DataError:
+        return
+    heads = [output for output in heads if output.path == heads[0].path]
+    found = _Views(encoded.columns)
+    results = compute(model, tuple(output.scores for output in heads), encoded, "torch")
+    for output, scores in zip(heads, results, strict=True):
+        for view, rows, nodes in found.places(output.scores.domain):
+            chances = scores.softmax(1).numpy()[rows]
+            view.probabilities = _spread(view.probabilities, view, nodes, chances)
+    for twin in found.views.values():
+        same = (v for v in views if v.probabilities is None and v.tree.words == twin.tree.words)
+        for view in [v for v in same if v.tree.node_count == twin.tree.node_count][:1]:
+            view.probabilities = twin.probabilities
+
+
+def inspect(model: Model, example: Any) -> Inspection:
+    encoded, named = model.encode([example], labelled=False), named_terms(model)
+    found = _Views(encoded.columns)
+    for term in all_terms(model.graph):
+        if term.op == "lookup":
+            words = term.detail.ids.index
+            unknown = encoded.codes(words, term.detail.path) == UNKNOWN
+            for view, rows, nodes in found.places(words.domain):
+                view.unknown[nodes[unknown[rows]]] = True
+        elif term.domain.tree:
+            found.places(term.domain)
+    # One example is not worth compiling kernels for.
+    results = compute(model, tuple(t for _, t in named), encoded, "torch") if named else []
+    states = {term for _, term in model.graph.states}
+    for (path, term), values in zip(named, results, strict=True):
+        about = term.domain.stands_for
+        for view, rows, nodes in found.places(term.domain):
+            view.values[path] = _spread(view.values.get(path), view, nodes, values.numpy()[rows])
+            if about and about.target is term.domain.up.target:
+                view.on_arcs.add(path)
+            view.state = path if term in states else view.state
+    views = list(found.views.values())
+    _add_probabilities(model, example, views)
+    return Inspection(views, model.classes, *_verdict(model, encoded), list(model.graph.notes))
+
+
+def _verdict(model: Model, encoded: Encoded) -> tuple[Any, np.ndarray | None, Any]:
+    heads = [out for out in model.graph.outputs if isinstance(out.head, Classify | Regress)]
+    table = model.predict(encoded) if heads else None
+    if table is None or "node" in table:
+        return None, None, None
+    output, columns, row = heads[0], encoded.columns, 0
+    if output.roots:
+        row = columns.follow(output.roots.index.domain, [output.roots])[0]
+    labels = columns[output.labels] if output.labels else []
+    gold = labels[row] if len(labels) else None
+    if "value" in table:
+        return float(table["value"].iloc[0]), None, None if gold != gold else gold
+    chances = table.iloc[0, 2 : 2 + len(model.classes)].to_numpy(dtype=np.float32)
+    return model.classes[int(chances.argmax())], chances, gold
