@@ -58,7 +58,7 @@ class Runner:
             workspace = idle.pop()
         except IndexError:
             with torch.inference_mode(False):
-                workspace = Workspace(program, self.weights, choose(program, like, kernels))
+                workspace = Workspace(program, self.weights, choose(like, kernels))
         workspace.dropout, workspace.training = dropout or {}, dropout is not None
         return Pass(workspace, idle, batch)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from workbench.blocks.weights import in_mode
+from workbench.engine.products import bind_product, bind_weight_gradient
 from workbench.engine.statements import (
     Call,
     CallGradient,
@@ -20,34 +21,8 @@ if TYPE_CHECKING:
     from workbench.engine.workspace import Step, Workspace
 
 
-def padded(rows: int) -> int:
-    return rows
-
-
 def bind(statement: Any, workspace: Workspace) -> Step:
     return _BINDERS[type(statement)](statement, workspace)
-
-
-def _product(product: Product, workspace: Workspace) -> Step:
-    given, result = workspace.tensor(product.given), workspace.tensor(product.result)
-    weight = workspace.tensor(product.weight.whole)
-    weight, keep = weight if product.backward else weight.T, int(product.mode == "add")
-
-    def step(low: int, high: int) -> None:
-        result[low:high].addmm_(given[low:high], weight, beta=keep)
-
-    return step
-
-
-def _weight_gradient(statement: WeightGradient, workspace: Workspace) -> Step:
-    product = statement.of
-    given, seeds = workspace.tensor(product.given), workspace.tensor(product.result.adjoint)
-    gradient = workspace.tensor(product.weight.adjoint.whole)
-
-    def step(low: int, high: int) -> None:
-        torch.mm(seeds[low:high].T, given[low:high], out=gradient)
-
-    return step
 
 
 def _fill(fill: Fill, workspace: Workspace) -> Step:
@@ -118,8 +93,8 @@ def _call_gradient(statement: CallGradient, workspace: Workspace) -> Step:
 
 
 _BINDERS: dict[type[Statement], Any] = {
-    Product: _product,
-    WeightGradient: _weight_gradient,
+    Product: bind_product,
+    WeightGradient: bind_weight_gradient,
     Fill: _fill,
     Call: _call,
     CallGradient: _call_gradient,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from workbench.engine.workspace import Step, Workspace
 
 FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
-    **{name: getattr(torch, name) for name in ["add", "sub", "mul", "div", "neg", "exp", "log", "sqrt"]},
+    **{
+        name: getattr(torch, name)
+        for name in ["add", "sub", "mul", "div", "neg", "exp", "log", "sqrt"]
+    },
     **{name: getattr(torch, name) for name in ["tanh", "sigmoid", "relu", "abs", "sign"]},
     "equal": lambda a, b: (a == b).to(a.dtype),
     "unless": lambda condition, value: torch.where(condition != 0, 0, value),
@@ -75,5 +78,11 @@ def _store(write: Write, tensor: torch.Tensor, value: torch.Tensor, rows: Any) -
         (tensor.index_copy_ if write.mode == "set" else tensor.index_add_)(0, rows, value)
 
 
-def prepare(kernels: Iterable[Kernel]) -> None:
-    """There is nothing to compile."""
+class TorchKernels:
+    def __init__(self, workspace: Workspace) -> None:
+        pass
+
+    def start(self, workspace: Workspace) -> None:
+        pass
+
+    bind = staticmethod(bind)

@@ -15,6 +15,7 @@ from workbench.engine.backends import Backend
 from workbench.engine.encoded import Batch
 from workbench.engine.gradients import Gradient, Rows
 from workbench.engine.planning import Plan
+from workbench.engine.products import spare_rows
 from workbench.engine.program import Program
 from workbench.engine.statements import Buffer, Kernel, Piece, Stage, View
 
@@ -28,8 +29,9 @@ class Workspace:
     plan: Plan
     batch: Batch
 
-    def __init__(self, program: Program, weights: Weights, backend: Backend) -> None:
-        self.program, self.weights, self.backend = program, weights, backend
+    def __init__(self, program: Program, weights: Weights, backend: type[Backend]) -> None:
+        self.program, self.weights = program, weights
+        self.backend = backend(self)
         self.like = weights.anchor
         self.dropout: Mapping[str, float] = {}
         self.training = False
@@ -101,7 +103,8 @@ class Workspace:
         for buffer in self.program.buffers:
             if buffer.space is not None:
                 self._tensors.pop(buffer, None)
-                rows = steps.padded(self._capacities[self.program.spaces[buffer.space]] + 1)
+                capacity = self._capacities[self.program.spaces[buffer.space]]
+                rows = 1 + capacity + spare_rows(capacity)
                 self._tensors[buffer] = self.like.new_zeros(rows, buffer.width)
         self._forward = self._bind(self.program.forward)
         self._clearing = self._bind(self.program.clearing)
