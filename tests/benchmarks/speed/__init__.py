@@ -1,0 +1,1 @@
+"""Time training and prediction against other libraries: python -m tests.benchmarks.speed"""
