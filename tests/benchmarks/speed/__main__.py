@@ -30,11 +30,11 @@ def parse():
     sizes = [name for name, row in rows.items() if row.training and not row.binary]
     add("--size", choices=sizes, default=sizes[1], help="the row for fusion, first-point and busy")
     add("--trees", type=int, default=2048, help="in an epoch (default 2048); 0 for all")
-    add("--epochs", type=int, default=3, help="default 3")
+    add("--epochs", type=int, default=3, help="after a warm-up (default 3)")
     add("--device", default="cpu", help="cpu (the default) or cuda")
     options = parser.parse_args()
-    if options.epochs < 2 or options.trees < 0:
-        parser.error("--epochs must be 2 or more, as the first compiles, and --trees 0 or more")
+    if options.epochs < 1 or options.trees < 0:
+        parser.error("--epochs must be 1 or more, and --trees 0 or more")
     options.rows, options.size = [rows[name] for name in options.rows], rows[options.size]
     return options
 

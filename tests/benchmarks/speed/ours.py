@@ -62,8 +62,9 @@ def training(row, options, cell="Tree-LSTM", kernels="auto", choose=min):
     """The seconds of the best epoch, and a note."""
     data = sample(row.data, options.trees)
     model, clock = build(row, data, options, cell, kernels), Clock()
-    run = train(row, model, data, options.epochs, clock)
-    first, *rest = np.diff(clock.times).tolist()  # the first includes compiling
+    # An epoch more, because the first compiles. The peers have a warm-up too.
+    run = train(row, model, data, options.epochs + 1, clock)
+    first, *rest = np.diff(clock.times).tolist()
     return choose(rest), f"first epoch {first:.2f} s, loss {run.history['loss'].iloc[-1]:.2f}"
 
 
