@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -22,7 +23,10 @@ from workbench.blocks.weights import in_mode
 # A number of rows that no width is likely to equal, so that the batch axis can be recognised.
 _ROWS = 37
 _ELEMENTWISE = frozenset(
-    ["add", "sub", "subtract", "rsub", "mul", "multiply", "div", "divide", "truediv", "true_divide", "floordiv", "pow", "mod", "remainder", "maximum", "minimum", "max", "min", "where", "lerp", "atan2", "hypot", "addcmul", "addcdiv", "eq", "ne", "lt", "le", "gt", "ge", "and", "or", "xor", "logaddexp", "mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "kl_div", "broadcast_tensors"]
+    """add sub subtract rsub mul multiply div divide truediv true_divide floordiv pow mod remainder
+    maximum minimum max min where lerp atan2 hypot addcmul addcdiv eq ne lt le gt ge and or xor
+    logaddexp mse_loss l1_loss smooth_l1_loss huber_loss kl_div broadcast_tensors
+    """.split()  # noqa: SIM905
 )
 
 
@@ -51,6 +55,10 @@ def _as_tuple(result: Any) -> tuple[Any, ...]:
     return tuple(result) if isinstance(result, tuple | list) else (result,)
 
 
+def _like(result: Any, parts: list[Any]) -> Value:
+    return parts[0] if isinstance(result, torch.Tensor) else Fields(tuple(parts))
+
+
 class Function(RowBlock):
     """Apply a torch function or `nn.Module`. Its tensors have a leading batch axis.
 
@@ -68,19 +76,40 @@ class Function(RowBlock):
     def trace_row(self, given: Value, at: Tracing) -> Value:
         inputs = [at.tensor(part) for part in leaves(given)]
         if any(term.shape is None for term in inputs):
-            return Unknown()
-        function = self.function
-        # Trying it out must disturb neither the user's module nor their random numbers.
+            return self._whatever_the_width(inputs, at)
+        function = self._trial_copy()
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
-            if isinstance(function, nn.Module):
-                function = copy.deepcopy(function).to("cpu", torch.float32)
+            torch.default_generator.manual_seed(0)
             result = self._try_out(function, inputs, given, at)
         if isinstance(module := function, nn.Module):
             at.weights(tuple(term.shape for term in inputs), lambda *_: copy.deepcopy(module))
         shapes = [tuple(part.shape[1:]) for part in _as_tuple(result)]
         outputs = lower_function(function, inputs, at.path) or self._opaque(inputs, shapes, at)
-        return outputs[0] if isinstance(result, torch.Tensor) else Fields(tuple(outputs))
+        return _like(result, outputs)
+
+    def _whatever_the_width(self, inputs: list[Term], at: Tracing) -> Value:
+        """While a recursion's width is open: the result's type, if every width that the function
+        accepts gives the same, as with a module that ends in a layer of its own."""
+        module = self.function if isinstance(self.function, nn.Module) else None
+        sized = [*inputs, *(module.parameters() if module else ())]
+        widths = {_ROWS + 4, _ROWS + 6}.union(*(part.shape or () for part in sized))
+        function, found = self._trial_copy(), {}
+        with torch.random.fork_rng(devices=[]), torch.no_grad():
+            for width in widths:
+                shapes = ((width,) if term.shape is None else term.shape for term in inputs)
+                with suppress(Exception):
+                    result = function(*(torch.rand(2, *shape) for shape in shapes))
+                    found[tuple(tuple(part.shape[1:]) for part in _as_tuple(result))] = result
+        if len(found) != 1:
+            return Unknown()
+        ((results, result),) = found.items()
+        return _like(result, [terms.constant(0, at.domain, shape) for shape in results])
+
+    def _trial_copy(self) -> Any:
+        """Trying a module out must not disturb the user's own."""
+        if isinstance(self.function, nn.Module):
+            return copy.deepcopy(self.function).to("cpu", torch.float32)
+        return self.function
 
     def _try_out(self, function: Any, inputs: list[Term], given: Value, at: Tracing) -> Any:
         def fail(problem: str, advice: str) -> Any:
@@ -130,5 +159,4 @@ class Function(RowBlock):
         function = self.function if at.module is None else at.module
         with in_mode(at.module, training=False):
             result = function(*(part[None].clone() for part in leaves(given)))
-        parts = tuple(part[0].to(at.weights.dtype) for part in _as_tuple(result))
-        return parts[0] if isinstance(result, torch.Tensor) else Fields(parts)
+        return _like(result, [part[0].to(at.weights.dtype) for part in _as_tuple(result)])
