@@ -46,7 +46,7 @@ def _treebank(examples: Treebank | Pairs) -> Bundle:
 
 @bundle.register
 def _outline(outline: Outline) -> Bundle:
-    return {"text/plain": str(outline), "text/html": str(styled(diagram(outline), "diagram.css"))}
+    return {"text/html": str(styled(diagram(outline), "diagram.css"))}
 
 
 @bundle.register

@@ -22,7 +22,7 @@ function library(model) {
 function themed(layout, plot) {
   const { color, fontFamily } = getComputedStyle(plot);
   const [grid, clear] = ["rgba(128, 128, 128, 0.2)", "rgba(0, 0, 0, 0)"];
-  const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true };
+  const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true, autorange: true };
   return {
     ...layout,
     width: plot.clientWidth,

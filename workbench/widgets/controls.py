@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 class Styles(anywidget.AnyWidget):
     """Brings the style sheets to the page, and shows nothing."""
 
-    _esm = "export default { render({ el }) { el.style.display = 'none'; } };"
+    _esm = "export default {};"
     _css = asset("theme.css", "diagram.css", "panels.css")
 
 
@@ -25,7 +25,7 @@ class Panel(ipywidgets.VBox):
     """A column of widgets that can stand alone in a cell. Closing it closes them."""
 
     def __init__(self, *children: ipywidgets.Widget, kind: str) -> None:
-        super().__init__([Styles(), *children])
+        super().__init__([Styles(layout={"display": "none"}), *children])
         for name in ("wb", "wb-panel", "tex2jax_ignore", "mathjax_ignore", kind):
             self.add_class(name)
 
@@ -43,10 +43,9 @@ class Panel(ipywidgets.VBox):
 def close_all(widget: ipywidgets.Widget) -> None:
     """Close a widget with all that it holds; ipywidgets keeps whatever is left open for ever."""
     if not isinstance(widget, Panel):
-        parts = [getattr(widget, name, None) for name in ("layout", "style")]
-        for part in [*getattr(widget, "children", ()), *parts]:
-            if isinstance(part, ipywidgets.Widget):
-                close_all(part)
+        looks = [getattr(widget, name) for name in ("layout", "style") if widget.has_trait(name)]
+        for part in [*getattr(widget, "children", ()), *looks]:
+            close_all(part)
     widget.close()
 
 

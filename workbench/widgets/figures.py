@@ -94,11 +94,16 @@ def _line(x: Any, y: Any, look: dict[str, Any], markers: bool = False) -> dict[s
 
 def _curves(title: str, lines: list[dict[str, Any]]) -> Figure:
     layout = _layout(title, height=280)
-    layout["xaxis"] = {"title": {"text": "epoch", "standoff": 4}, "rangemode": "tozero"}
+    layout["xaxis"] = {
+        "title": {"text": "epoch", "standoff": 4, "font": {"size": 11.5}},
+        "rangemode": "tozero",
+    }
     layout["showlegend"] = True
     layout["legend"] = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
+    # A zoom survives new points, but not a change of runs.
+    layout["uirevision"] = str([line["name"] for line in lines if line["x"]])
     if not any(line["x"] for line in lines):
-        layout["xaxis"]["range"], layout["yaxis"] = [0, 1], {"range": [0, 1]}
+        layout["xaxis"]["visible"], layout["yaxis"] = False, {"visible": False}
     return {"data": lines, "layout": layout}
 
 
@@ -108,5 +113,5 @@ def _layout(title: str, height: int) -> dict[str, Any]:
         "title": {**heading, "font": {"size": 13, "weight": 600}},
         "height": height,
         "margin": {"l": 40, "r": 10, "t": 32, "b": 36},
-        "uirevision": "kept",  # a zoom survives new points
+        "uirevision": "kept",
     }

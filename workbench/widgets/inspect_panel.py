@@ -1,6 +1,8 @@
 """The Inspect tab: a model's work on one example after another."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -26,7 +28,7 @@ class InspectPanel(Panel):
     def __init__(self, session: Session, awake: bool = True) -> None:
         self.session, self._awake = session, awake
         self.message, self.view, self._scores, self._empty = Message(), TreeView(), Html(), Html()
-        self.model = ipywidgets.Dropdown(description="Model").add_class("wb-medium")
+        self.model = ipywidgets.Dropdown(description="Model")
         self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
         self.only = ipywidgets.Dropdown(options=[_ALL, _MISTAKES], description="Show")
         self.score_button = button("Score this split", self._score)
@@ -81,8 +83,7 @@ class InspectPanel(Panel):
         liked = [chosen, "all" if session.model_is_given else None, "dev", names[0]]
         self.split.value = next(name for name in liked if name in names)
 
-        self._show_nothing(None)
-        with self.message.catching():
+        with self._explaining():
             mistakes = self._mistakes() if self.only.value == _MISTAKES else None
             self.pager.browse(self._examples, mistakes)
 
@@ -93,6 +94,8 @@ class InspectPanel(Panel):
     def _mistakes(self) -> list[int]:
         """Return the wrong predictions, surest first, or for scores the largest errors first."""
         predicted = self.session.model.predict(self._examples)
+        if "node" in predicted:
+            raise ValueError("This model labels only nodes, so no whole example is right or wrong.")
         gold = labels_of(self._examples)
         if "label" in predicted:
             wrong = [
@@ -109,11 +112,22 @@ class InspectPanel(Panel):
             self.session.model = self._models[self.model.value]
 
     def _inspect(self, index: int | None) -> None:
-        with self._lock, self.message.catching():
-            self._show_nothing("No example matches." if index is None else None)
-            if index is not None:
-                self.view.show(self.session.model.inspect(self._examples[index]))
-                set_visible(self.view, True)
+        with self._lock, self._explaining():
+            if index is None:
+                return self._show_nothing("No example matches.")
+            self.view.show(self.session.model.inspect(self._examples[index]))
+            self._empty.show(None)
+            set_visible(self.view, True)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Show an error in place of the last tree, which could be taken for the answer."""
+        with self.message.catching():
+            try:
+                yield
+            except Exception:
+                self._show_nothing(None)
+                raise
 
     def _show_nothing(self, words: str | None) -> None:
         set_visible(self.view, False)

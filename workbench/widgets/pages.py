@@ -45,7 +45,7 @@ def mounted(module: Sequence[str], traits: Mapping[str, Any], still: object, kin
 
 def tree_markup(scene: Scene) -> Markup:
     still = scene.snapshot() if scene.trees else " ".join(scene.notes)
-    traits = {"scene": scene.to_json(), "style": STYLES[0], "colour": "", "selected": []}
+    traits = {"scene": scene.to_json(), "drawn_as": STYLES[0], "colour": "", "selected": []}
     return styled(mounted(TREE_MODULE, traits, still, "wb-still"), "tree_view.css")
 
 

@@ -6,8 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from workbench import blocks
 from workbench.blocks.base import Block
+from workbench.blocks.cells import (
+    DTRNN,
+    RNTN,
+    AttentiveTreeLSTM,
+    Bidirectional,
+    ChildSumTreeGRU,
+    ChildSumTreeLSTM,
+    NaryTreeLSTM,
+    RecursiveNetwork,
+)
+from workbench.blocks.embeddings import Embed
+from workbench.blocks.heads import Classify, Regress
+from workbench.blocks.layers import Concat, Dropout
+from workbench.blocks.recipes import LSTM, BagOfWords, BiLSTM, Compare, Entailment, Similarity
+from workbench.blocks.sequences import Map, Root
+from workbench.blocks.structure import AllOf
 from workbench.trees import Pairs, Treebank
 
 from .splits import has_node_labels, sample_trees
@@ -16,22 +31,22 @@ SMALL_WIDTH = 32  # of the relation and tag embeddings
 
 Cells = dict[str, Callable[[int], Block]]
 ANY_TREE: Cells = {
-    "Child-sum Tree-LSTM": blocks.ChildSumTreeLSTM,
-    "Child-sum Tree-GRU": blocks.ChildSumTreeGRU,
-    "Attentive Tree-LSTM": blocks.AttentiveTreeLSTM,
-    "Bidirectional Tree-LSTM": lambda width: blocks.Bidirectional(blocks.ChildSumTreeLSTM(width)),
+    "Child-sum Tree-LSTM": ChildSumTreeLSTM,
+    "Child-sum Tree-GRU": ChildSumTreeGRU,
+    "Attentive Tree-LSTM": AttentiveTreeLSTM,
+    "Bidirectional Tree-LSTM": lambda width: Bidirectional(ChildSumTreeLSTM(width)),
 }
-WITH_RELATIONS: Cells = {"DT-RNN": blocks.DTRNN}
+WITH_RELATIONS: Cells = {"DT-RNN": DTRNN}
 BINARY: Cells = {
-    "Binary Tree-LSTM": blocks.NaryTreeLSTM,
-    "Recursive network": blocks.RecursiveNetwork,
-    "RNTN": blocks.RNTN,
+    "Binary Tree-LSTM": NaryTreeLSTM,
+    "Recursive network": RecursiveNetwork,
+    "RNTN": RNTN,
 }
 BAG_OF_WORDS = "Bag of words"
 NO_TREE: Cells = {
-    "LSTM over the words": blocks.LSTM,
-    "BiLSTM over the words": blocks.BiLSTM,
-    BAG_OF_WORDS: lambda width: blocks.BagOfWords(),
+    "LSTM over the words": LSTM,
+    "BiLSTM over the words": BiLSTM,
+    BAG_OF_WORDS: lambda width: BagOfWords(),
 }
 CELLS = ANY_TREE | WITH_RELATIONS | BINARY | NO_TREE
 
@@ -85,25 +100,25 @@ class Recipe:
     every_node: bool = False
 
     def design(self, task: Task) -> Block:
-        design: Block = blocks.Embed("word", self.embedding)
+        design: Block = Embed("word", self.embedding)
         wanted = [name for name, on in (("relation", self.relations), ("tag", self.tags)) if on]
         if wanted:
-            others = (blocks.Embed(name, SMALL_WIDTH) for name in wanted)
-            design = blocks.AllOf(design, *others) >> blocks.Concat()
+            others = (Embed(name, SMALL_WIDTH) for name in wanted)
+            design = AllOf(design, *others) >> Concat()
         if self.dropout:
-            design >>= blocks.Dropout(self.dropout)
+            design >>= Dropout(self.dropout)
         design >>= CELLS[self.cell](self.hidden)
         if self.cell not in NO_TREE and not self.every_node:
-            design >>= blocks.Root()
+            design >>= Root()
         if task.pairs:
             return _for_pairs(design, task)
-        return design >> (blocks.Regress() if task.scores else blocks.Classify())
+        return design >> (Regress() if task.scores else Classify())
 
 
 def _for_pairs(encoder: Block, task: Task) -> Block:
-    both = blocks.Map(encoder)
+    both = Map(encoder)
     if task.scores is None:
-        return both >> blocks.Entailment("label")
+        return both >> Entailment("label")
     if 1 <= task.scores[0] <= task.scores[1] <= 5:
-        return both >> blocks.Similarity()
-    return both >> blocks.Compare() >> blocks.Regress()
+        return both >> Similarity()
+    return both >> Compare() >> Regress()

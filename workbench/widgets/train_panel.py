@@ -30,7 +30,7 @@ class OptionsForm(ipywidgets.Box):
         self.batch_size = ipywidgets.IntText(defaults.batch_size, description="Batch size")
         self.optimizer = ipywidgets.Dropdown(
             options=list(DEFAULT_LR), value=defaults.optimizer, description="Optimizer"
-        )
+        ).add_class("wb-narrow")
         self.lr = ipywidgets.FloatText(defaults.lr, description="Learning rate", step=None)
         self.l2 = ipywidgets.FloatText(defaults.l2, description="L2", step=None)
         self.seed = ipywidgets.IntText(0, description="Seed")
@@ -90,7 +90,7 @@ class TrainPanel(Panel):
             kind="wb-train",
         )
         on_change(self._show_runs, self.overlay)
-        session.observe(lambda _: self._show_runs(), "runs")
+        session.observe(lambda _: self._show_runs(), ["runs", "revision"])
         session.observe(lambda _: self._update_buttons(), ["data", "design"])
         self._show_runs()
 

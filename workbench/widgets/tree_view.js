@@ -129,7 +129,7 @@ function styleButtons(scene, choose) {
   const buttons = scene.styles.map(([style, label]) => {
     const button = element("button", "", label);
     button.dataset.style = style;
-    button.onclick = () => choose("style", style);
+    button.onclick = () => choose("drawn_as", style);
     return button;
   });
   return element("div", "wb-segments", ...buttons);
@@ -186,7 +186,7 @@ function show(model, root, scene) {
   }
 
   function draw() {
-    const style = model.get("style");
+    const style = model.get("drawn_as");
     for (const button of styles.children) button.ariaPressed = button.dataset.style === style;
     pictures.forEach((picture, index) => {
       picture.innerHTML = trees[index].svg[style];
@@ -217,7 +217,7 @@ function show(model, root, scene) {
   });
   if (!trees.length) return {};
   draw();
-  return { style: draw, colour: recolour, selected: select };
+  return { drawn_as: draw, colour: recolour, selected: select };
 }
 
 function centre(picture, node) {
@@ -237,7 +237,7 @@ function render({ model, el }) {
     updates = model.get("scene") ? show(model, root, model.get("scene")) : {};
   };
   rebuild();
-  const stops = ["style", "colour", "selected"].map((trait) =>
+  const stops = ["drawn_as", "colour", "selected"].map((trait) =>
     follow(model, trait, () => updates[trait]?.()),
   );
   stops.push(follow(model, "scene", rebuild));

@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 class TreeView(anywidget.AnyWidget):
     """Show a tree, a pair or an inspection. Hovering and clicking never wait for the kernel.
 
-    `style` is "top-down" or "arcs", `colour` the name of a colouring, and `selected` the clicked
+    `drawn_as` is "top-down" or "arcs", `colour` the name of a colouring, and `selected` the clicked
     [tree, node], or empty.
     """
 
     _esm = asset(*TREE_MODULE)
     _css = asset("theme.css", "tree_view.css")
     scene = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
-    style = traitlets.Enum(STYLES, STYLES[0]).tag(sync=True)
+    drawn_as = traitlets.Enum(STYLES, STYLES[0]).tag(sync=True)
     colour = traitlets.Unicode().tag(sync=True)
     selected = traitlets.List(traitlets.Int()).tag(sync=True)
 
@@ -39,7 +39,7 @@ class TreeView(anywidget.AnyWidget):
     def show(
         self, subject: "Tree | Pair | Inspection | None", classes: Sequence[object] = ()
     ) -> None:
-        """Show something else, keeping the style and colouring. None empties the view."""
+        """Show something else, drawn and coloured the same way. None empties the view."""
         before, self.shown = self.shown, None if subject is None else Scene(subject, classes)
         with self.hold_sync():
             if not (before and self.shown and before.trees == self.shown.trees):

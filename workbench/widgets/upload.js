@@ -20,6 +20,12 @@ function render({ model, el }) {
 
   async function upload(files) {
     if (!files.length || input.disabled) return;
+    const most = model.get("most_bytes");
+    const huge = files.find(({ size }) => size > most);
+    if (huge) {
+      prompt.textContent = `${huge.name} is over the limit of ${most / 2 ** 20} MB. ${invitation}`;
+      return;
+    }
     input.disabled = true;
     try {
       await send({ step: "begin" });

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import anywidget
+import traitlets
+
+from workbench.trees.limits import MAX_FILE_BYTES
 
 from .assets import asset
 from .controls import Message
@@ -15,6 +18,7 @@ class Upload(anywidget.AnyWidget):
     """A drop zone. `receive` gets the files' paths, which last until the next upload."""
 
     _esm = asset("dom.js", "upload.js")
+    most_bytes = traitlets.Int(MAX_FILE_BYTES).tag(sync=True)
 
     def __init__(self, receive: Callable[[list[Path]], None], message: Message) -> None:
         super().__init__()

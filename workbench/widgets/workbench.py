@@ -35,7 +35,6 @@ class Workbench(Panel):
     data = _shared("data", "The dataset, with `.train`, `.dev` and `.test`.")
     design = _shared("design", "The design that Start trains.")
     model = _shared("model", "The model that the Inspect tab shows.")
-    runs: list[Run] = _shared("runs", "Every run so far, oldest first.")
 
     def __init__(
         self, data: Any = None, model: "Model | None" = None, design: "Block | None" = None
@@ -57,6 +56,18 @@ class Workbench(Panel):
             self.design = design
         if data is not None and model is not None:
             self.tabs.selected_index = 2
+
+    @property
+    def runs(self) -> list[Run]:
+        """Every run so far, oldest first."""
+        return self.session.runs
+
+    @runs.setter
+    def runs(self, runs: list[Run]) -> None:
+        self.session.runs = list(runs)
+        self.session.revision += 1  # `+=` changes the list in place, which traitlets cannot see
+        if self.model is None and runs:
+            self.model = runs[-1].model
 
     @property
     def selected(self) -> dict[str, Any]:
