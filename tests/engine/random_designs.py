@@ -314,15 +314,15 @@ class Designer:
         )
 
 
-def random_design(seed):
+def random_design(seed, sequences=True):
     """A design from a record to one vector, or to a sequence of them."""
     random = Random(seed)
     designer, scope = Designer(random), Scope(depth=random.choice([1, 2, 2, 3]))
     kinds = [designer.vector, designer.pooled, designer.of_tree, designer.recursion]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return random.choice([*kinds, designer.sequence])(designer.width(), scope)
+        return random.choice(kinds + [designer.sequence] * sequences)(designer.width(), scope)
 
 
-def designs():
-    return st.builds(random_design, st.integers(0, 2**32))
+def designs(sequences=True):
+    return st.builds(random_design, st.integers(0, 2**32), st.just(sequences))

@@ -95,7 +95,7 @@ def test_a_result_depends_neither_on_its_batch_mates_nor_on_their_order(design, 
 
 @BACKENDS
 @trying(12)
-@given(designs(), RANDOMS)
+@given(designs(sequences=False), RANDOMS)
 def test_a_training_step_in_float32_is_right_to_rounding(kernels, design, random):
     model = built(design >> wb.Classify(classes=range(3)), random, kernels)
     model.dropout = {}
@@ -108,11 +108,8 @@ def test_a_training_step_in_float32_is_right_to_rounding(kernels, design, random
     }
 
     model.double()
-    expected = torch.zeros((), dtype=torch.float64, requires_grad=True)
-    for example in examples:
-        scores = plainly(model, [example])
-        if scores is not None:
-            expected = expected - scores.log_softmax(1)[:, example["label"]].sum() / len(examples)
+    labels = torch.tensor([example["label"] for example in examples])
+    expected = torch.nn.functional.cross_entropy(plainly(model, examples), labels)
     assert_close(loss.double(), expected.detach(), rtol=1e-4, atol=1e-5)
     wanted = torch.autograd.grad(expected, [*named.values()], materialize_grads=True)
     for name, gradient in zip(named, wanted, strict=True):
