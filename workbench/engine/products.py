@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from functools import cache
+import math
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import torch
 from llvmlite import binding
 
 from workbench.engine.statements import Product, WeightGradient
+from workbench.engine.threads import large_product
 
 if TYPE_CHECKING:
     from workbench.engine.workspace import Step, Workspace
 
-# Below this many multiply-adds, oneDNN's cost per call outweighs its speed.
-_SMALLEST_FOR_ONEDNN = 1_800_000
+# From this many multiply-adds on, a product repays the cost of oneDNN and of a second thread.
+_LARGE = 2_000_000
 
 
 def spare_rows(rows: int) -> int:
@@ -22,8 +24,8 @@ def spare_rows(rows: int) -> int:
     return max(8, 1 << max(rows.bit_length() - 5, 0))
 
 
-def padded(rows: int) -> int:
-    """Round up to one of a few sizes, since oneDNN takes a millisecond to meet a new shape."""
+def _padded(rows: int) -> int:
+    """Round up to one of a few sizes, since each new shape costs a millisecond or two."""
     step = spare_rows(rows)
     return -(-rows // step) * step
 
@@ -36,25 +38,29 @@ def _onednn_is_faster() -> bool:
     return wide and is_amd and torch.backends.mkldnn.is_available()
 
 
-def _fewest_rows_for_onednn(weight: torch.Tensor) -> float:
+def _fewest_rows_of_a_large(weight: torch.Tensor) -> float:
     usable = weight.is_cpu and weight.dtype == torch.float32 and min(weight.shape) >= 16
-    return _SMALLEST_FOR_ONEDNN / weight.numel() if usable and _onednn_is_faster() else torch.inf
+    return _LARGE / weight.numel() if usable else math.inf
 
 
-def _onednn(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """left @ right.T"""
-    return torch.ops.mkldnn._linear_pointwise.default(left, right, None, "none", [], "")  # type: ignore[no-any-return]
+def _large(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    if _onednn_is_faster():
+        linear = torch.ops.mkldnn._linear_pointwise.default
+        multiply = partial(linear, left.contiguous(), right.T, None, "none", [], "")
+    else:
+        multiply = partial(torch.mm, left, right)
+    return large_product((left.shape, right.shape, left.stride(), right.stride()), multiply)
 
 
 def bind_product(product: Product, workspace: Workspace) -> Step:
     given, result = workspace.tensor(product.given), workspace.tensor(product.result)
     weight = workspace.tensor(product.weight.whole)
-    right, flipped = (weight, weight.T) if product.backward else (weight.T, weight)
-    adding, many = product.mode == "add", _fewest_rows_for_onednn(weight)
+    right = weight if product.backward else weight.T
+    adding, many = product.mode == "add", _fewest_rows_of_a_large(weight)
 
     def step(low: int, high: int) -> None:
         if high - low >= many:
-            found = _onednn(given[low : low + padded(high - low)], flipped)[: high - low]
+            found = _large(given[low : low + _padded(high - low)], right)[: high - low]
             (result[low:high].add_ if adding else result[low:high].copy_)(found)
         elif adding:
             result[low:high].addmm_(given[low:high], right)
@@ -68,16 +74,16 @@ def bind_weight_gradient(statement: WeightGradient, workspace: Workspace) -> Ste
     product = statement.of
     given, seeds = workspace.tensor(product.given), workspace.tensor(product.result.adjoint)
     gradient = workspace.tensor(product.weight.adjoint.whole)
-    many = 2 * _fewest_rows_for_onednn(gradient)
+    many = 2 * _fewest_rows_of_a_large(gradient)
 
     def step(low: int, high: int) -> None:
         if high - low < many:
             torch.mm(seeds[low:high].T, given[low:high], out=gradient)
             return
-        end = low + padded(high - low)
+        end = low + _padded(high - low)
         # What an earlier batch left in the spare rows must not count.
         seeds[high:end].zero_()
         given[high:end].zero_()
-        gradient.copy_(_onednn(seeds[low:end].T, given[low:end].T))
+        gradient.copy_(_large(seeds[low:end].T, given[low:end]))
 
     return step

@@ -26,6 +26,10 @@ class Pass:
         with torch.no_grad():
             self.results = workspace.forward(batch)
 
+    def copies(self) -> list[torch.Tensor]:
+        """The results on the CPU, in memory of their own."""
+        return [result.to("cpu", copy=True) for result in self.results]
+
     def __del__(self) -> None:
         if len(self._idle) < 2:
             self._idle.append(self.workspace)

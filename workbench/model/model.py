@@ -29,6 +29,7 @@ from workbench.blocks.tree_domains import form_of
 from workbench.blocks.values import terms_in
 from workbench.blocks.vocabulary import Vocabulary
 from workbench.blocks.weights import Weights
+from workbench.engine import threads
 from workbench.engine.backends import KERNELS
 from workbench.engine.encoded import Batch, Encoded
 from workbench.engine.gradients import Gradient
@@ -229,7 +230,8 @@ class Model(nn.Module):
     def training_session(self) -> Iterator[None]:
         self._fixed_parameters = list(self.weights.named_parameters())
         try:
-            yield
+            with threads.managed(self.device):
+                yield
         finally:
             self._fixed_parameters = self._latest = None
             self._runner.release()

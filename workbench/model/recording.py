@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 
 from workbench.blocks.terms import Term
+from workbench.engine import threads
 from workbench.engine.encoded import Encoded
 
 if TYPE_CHECKING:
@@ -24,11 +25,11 @@ def compute(
     model: Model, wanted: tuple[Term, ...], encoded: Encoded, kernels: str | None = None
 ) -> list[torch.Tensor]:
     """All the rows of each term, on the CPU. Only one batch's work is in memory at a time."""
-    parts = [
-        [result.to("cpu", copy=True) for result in run.results]
-        for batch in encoded.in_order(_ROWS_IN_A_BATCH.get(model.device.type, 3000))
-        for run in [model.run(wanted, batch, kernels=kernels)]
-    ]
+    with threads.managed(model.device):
+        parts = [
+            model.run(wanted, batch, kernels=kernels).copies()
+            for batch in encoded.in_order(_ROWS_IN_A_BATCH.get(model.device.type, 3000))
+        ]
     return [torch.cat(rows) for rows in zip(*parts, strict=True)]
 
 
