@@ -88,6 +88,13 @@ from .model.saving import LoadError as LoadError
 from .training import Callback as Callback
 from .training import Run as Run
 from .training import Schedule as Schedule
+from .transitions.systems import ArcHybrid as ArcHybrid
+from .transitions.systems import ArcStandard as ArcStandard
+from .transitions.systems import ShiftOnly as ShiftOnly
+from .transitions.systems import Swap as Swap
+from .transitions.systems import System as System
+from .transitions.systems import Tagger as Tagger
+from .transitions.trace import Trace as Trace
 from .trees import Pair as Pair
 from .trees import Pairs as Pairs
 from .trees import ReadError as ReadError
