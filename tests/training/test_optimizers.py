@@ -21,7 +21,13 @@ SIZE, EPOCHS = 10, 2
 
 
 def run_of(model, data=DATA, on_device=False, **options):
-    options = {"epochs": EPOCHS, "batch_size": SIZE, "shuffle": False, "diagnose": False} | options
+    options = {
+        "epochs": EPOCHS,
+        "batch_size": SIZE,
+        "shuffle": False,
+        "diagnose": False,
+        "average": 0,
+    } | options
     run = wb.Run(model, data, **options)
     run._loop.optimizer.on_device = on_device
     return run
@@ -150,8 +156,11 @@ def test_max_change_follows_kaldis_formula(own, overall, optimizer):
     assert 0 < run.max_change.loc["output", "share"] <= 1
 
 
-@pytest.mark.parametrize("decay", [0.3, 0.99])
-def test_the_lazy_average_is_the_plain_one(decay):
+@pytest.mark.parametrize("decay", [0.01, 0.3, 0.99])
+@pytest.mark.parametrize(
+    "options", [{}, {"max_change": 99}, {"optimizer": partial(torch.optim.Adagrad, eps=1e-8)}]
+)
+def test_the_lazy_average_is_the_plain_one(decay, options):
     data, average, steps = examples(words=40), weights(Toy(40)), iter(range(1, 100))
 
     def blend(model):
@@ -160,7 +169,10 @@ def test_the_lazy_average_is_the_plain_one(decay):
             average[name].lerp_(weight, 1 - min(decay, step / (step + 9)))
 
     plainly(partial(torch.optim.Adagrad, lr=0.05, eps=1e-8), data, 40, after=blend)
-    assert_close(trained(40, data=data, optimizer="adagrad", average=decay), average)
+    assert_close(
+        trained(40, data=data, lr=0.05, average=decay, **{"optimizer": "adagrad"} | options),
+        average,
+    )
 
 
 @pytest.mark.parametrize("on_device", [False, True])

@@ -44,7 +44,8 @@ def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
         raise ValueError(f"--dev-share must be at least 0 and below 1, not {share}.")
     if "dev" not in found and share and len(train) > 1:
         found["train"], found["dev"] = train.split(1 - share, seed=arguments["seed"])
-    notes.append(", ".join(f"{len(part):,} {name}" for name, part in found.items()) + " examples")
+    sizes = [f"{len(found[name]):,} {name}" for name in ("train", "dev", "test") if name in found]
+    notes.append(f"Examples: {', '.join(sizes)}")
     return found
 
 

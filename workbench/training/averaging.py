@@ -1,76 +1,46 @@
 """An exponential moving average of the weights, at a cost that ignores the vocabulary's size."""
 
-import math
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 
-from workbench.engine.gradients import Gradient, Rows
+SMALLEST_SCALE = 1e-12
 
 
 class MovingAverage:
     """After step t, `average += (1 - d) * (weight - average)`, with d = min(decay, t / (t + 9)).
 
-    The early, smaller d forgets the random start quickly. A weight that stands still can be
-    averaged over all those steps at once, so each one, and each row of an embedding, is brought
-    up to date only just before it changes. Its stamp is the sum of log d at that moment.
+    The early, smaller d forgets the random start quickly. What is stored is how far the average
+    lags behind, `weight - average = scale * lag`. A step then only has to add its own change,
+    times `gain`, to the lag: the decay of every other row is the one multiplication of `scale`.
     """
 
     def __init__(self, weights: Mapping[str, torch.Tensor], decay: float) -> None:
         self._weights, self._decay = weights, decay
-        self._values = {name: weight.detach().clone() for name, weight in weights.items()}
-        self._row_stamps: dict[str, torch.Tensor] = {}
-        self._dense = list(weights)
-        self._now = self._dense_stamp = 0.0
+        self.lags = {name: torch.zeros_like(weight) for name, weight in weights.items()}
+        self._scale = self.gain = 1.0
 
-    def before_step(self, gradients: Mapping[str, Gradient], step: int) -> None:
-        """Account for the weights as they are, since step number `step` is about to move them."""
-        for name, gradient in gradients.items():
-            if isinstance(gradient, Rows):
-                self._catch_up_rows(name, gradient.index)
-            elif name in self._row_stamps:
-                self._catch_up_rows(name, torch.arange(len(gradient), device=gradient.device))
-                del self._row_stamps[name]
-                self._dense.append(name)
-        if self._dense:
-            torch._foreach_lerp_(
-                [self._values[name] for name in self._dense],
-                [self._weights[name] for name in self._dense],
-                -math.expm1(self._now - self._dense_stamp),
-            )
-        self._dense_stamp = self._now
-        self._now += math.log(min(self._decay, step / (step + 9)))
-
-    def _catch_up_rows(self, name: str, index: torch.Tensor) -> None:
-        values = self._values[name]
-        if name not in self._row_stamps:
-            self._dense.remove(name)
-            self._row_stamps[name] = values.new_full(
-                (len(values), 1), self._dense_stamp, dtype=torch.float64
-            )
-        stamps = self._row_stamps[name]
-        kept = (self._now - stamps.index_select(0, index)).exp_().to(values.dtype)
-        rows = self._weights[name].index_select(0, index)
-        values.index_copy_(0, index, rows.lerp_(values.index_select(0, index), kept))
-        stamps.index_fill_(0, index, self._now)
+    def begin_step(self, step: int) -> None:
+        if self._scale < SMALLEST_SCALE:
+            torch._foreach_mul_(list(self.lags.values()), self._scale)
+            self._scale = 1.0
+        self.gain = 1 / self._scale
+        self._scale *= min(self._decay, step / (step + 9))
 
     @torch.no_grad()
     def current(self) -> dict[str, torch.Tensor]:
-        """Return the average so far. Asking changes nothing."""
-        averages = {}
-        for name, values in self._values.items():
-            stamp = self._row_stamps.get(name, torch.tensor(self._dense_stamp, dtype=torch.float64))
-            averages[name] = self._weights[name].lerp(values, (self._now - stamp).exp().to(values))
-        return averages
+        """Return the average so far."""
+        # The lag of a run that is diverging can overflow before its weights do.
+        return {
+            name: self.lags[name].nan_to_num(0, 0, 0).mul_(-self._scale).add_(weight)
+            for name, weight in self._weights.items()
+        }
 
-    def state(self) -> dict:
-        return {"values": self._values, "rows": self._row_stamps, "stamps": self._stamps}
+    def state(self) -> list[Any]:
+        return [self.lags, self._scale]
 
-    def restore(self, state: dict) -> None:
-        self._values, self._row_stamps = state["values"], state["rows"]
-        self._now, self._dense_stamp = state["stamps"]
-        self._dense = [name for name in self._values if name not in self._row_stamps]
-
-    @property
-    def _stamps(self) -> list[float]:
-        return [self._now, self._dense_stamp]
+    def restore(self, state: list[Any]) -> None:
+        lags, self._scale = state
+        for name, lag in self.lags.items():
+            lag.copy_(lags[name])

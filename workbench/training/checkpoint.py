@@ -1,6 +1,5 @@
 """A checkpoint is a saved model that also holds the state of its run."""
 
-import hashlib
 import json
 import time
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ import torch
 
 from workbench.training.examples import Examples
 from workbench.training.options import Options
-from workbench.training.protocol import Encoded, Trainable
+from workbench.training.protocol import Trainable
 from workbench.training.schedule import Schedule
 
 # These may differ when a run is resumed. All other options must be the same.
@@ -35,10 +34,7 @@ class Checkpoint:
         self._model: Any = model
         self._seconds = options.checkpoint_seconds
         self._written = time.monotonic()
-        self._identity = _settings(options) | {
-            "training data": _digest(examples.train),
-            "dev data": _digest(examples.dev),
-        }
+        self._identity = _settings(options) | examples.digests()
 
     @property
     def due(self) -> bool:
@@ -66,6 +62,8 @@ class Checkpoint:
             if identity[name] != now:
                 change = "differs" if "data" in name else f"was {identity[name]}, not {now}"
                 raise ValueError(f"{self.path} is from another run: its {name} {change}.")
+        if _symbols(saved) != _symbols(self._model):
+            raise ValueError(f"{self.path} is from another run: its model has other vocabularies.")
         self._model.load_state_dict(saved.state_dict())
         return _unpack(state["run"], {key: value.to(device) for key, value in tensors.items()})
 
@@ -84,8 +82,8 @@ def _settings(options: Options) -> dict[str, Any]:
     return json.loads(text)
 
 
-def _digest(data: Encoded | None) -> str | None:
-    return None if data is None else hashlib.sha256(data.fingerprints().tobytes()).hexdigest()
+def _symbols(model: Any) -> dict[str, Any]:
+    return {path: (known.values, known.counts) for path, known in model.vocabularies.items()}
 
 
 def _pack(value: Any, tensors: dict[str, torch.Tensor]) -> Any:

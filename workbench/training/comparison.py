@@ -70,6 +70,8 @@ class Comparison:
                         return
                     self._record(name, run, fold, held_out)
                     yield run
+                    if run.interrupted:
+                        return
 
     def _splits(self) -> Iterator[tuple[int | None, Any, Any]]:
         if not self._folds:

@@ -72,7 +72,8 @@ class Diagnosis:
         batches = self._examples.train.batches([self._examples.some(PROBED_EXAMPLES)], None)
         probe = self._model.probe(next(iter(batches)))
         self._found["network"] = [
-            *network_checks.activations(probe.activations),
+            *network_checks.relus(probe.activations),
+            *network_checks.saturation(probe.activations),
             *network_checks.vanishing(probe.depth_gradients),
         ]
         self._check_loss(last)

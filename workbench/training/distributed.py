@@ -50,7 +50,7 @@ class Team:
         self, data: Encoded, groups: Sequence[np.ndarray], seed: int
     ) -> Iterator[tuple[Any, float]]:
         """Yield this process's part of each batch, and that part's share of the batch."""
-        parts = [group[self.rank :: self.size] for group in groups]
+        parts = [group[self.rank :: self.size].copy() for group in groups]
         shares = [len(part) / len(group) for part, group in zip(parts, groups, strict=True)]
         # A process left without an example borrows one, which counts for nothing.
         parts = [

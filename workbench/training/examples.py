@@ -1,13 +1,16 @@
 """The data of a run: encoded, sampled for a quick look, and counted by class."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from workbench.training.protocol import Encoded, Trainable
+from workbench.trees import Pair, Tree
 from workbench.trees.collection import Collection
 
 SCORED_EXAMPLES = 200
@@ -24,7 +27,7 @@ class Examples:
         for name, given in (("training", train), ("dev", dev)):
             if given is not None and len(given) == 0:
                 raise ValueError(f"The {name} data is empty.")
-        self._model, self._given = model, train
+        self._model, self._given, self._given_dev = model, train, dev
         self.train = model.encode(train)
         self.dev = None if dev is None else model.encode(dev)
 
@@ -39,6 +42,22 @@ class Examples:
         if not isinstance(self._given, Collection | Sequence):
             return self.train
         return self._model.encode(take(self._given, self.some(SCORED_EXAMPLES)))
+
+    def digests(self) -> dict[str, str | None]:
+        """Return a hash of each set, by which a resumed run recognises its data."""
+        dev = None if self._given_dev is None else _digest(self._given_dev)
+        return {"training data": _digest(self._given), "dev data": dev}
+
+
+def _digest(data: Any) -> str:
+    """Hash the labels, and the words and heads of trees. Other Python data has no stable text."""
+    digest = hashlib.sha256(str(len(data)).encode())
+    if isinstance(data, Collection | Sequence):
+        for example, label in zip(data, labels_of(data), strict=True):
+            parts = example if isinstance(example, Pair) else [example]
+            trees = [(t.words, t.heads, t.node_labels) for t in parts if isinstance(t, Tree)]
+            digest.update(ascii([isinstance(label, str | Real) and str(label), trees]).encode())
+    return digest.hexdigest()
 
 
 def take(data: Any, indices: np.ndarray) -> Any:

@@ -1,18 +1,20 @@
 """Explain the two things that end a run early: a non-finite value, and lack of memory."""
 
+import re
+
 import torch
 
 from workbench.engine.gradients import Rows
 from workbench.training.findings import Finding
 from workbench.training.loop import Loop
-from workbench.training.optimizer import Optimizer
 
 
 def non_finite(loop: Loop) -> Finding:
     """Look at the refused batch again, to say where its first NaN or infinity arose."""
-    model, batch, log, optimizer = loop.model, loop.next_batch(), loop.log, loop.optimizer
-    block = None
+    model, batch, log = loop.model, loop.next_batch(), loop.log
     place = model.first_non_finite(batch)
+    named = re.search(r"block '([^']*)'$", place or "")
+    block = named[1] if named else None
     if place is None:
         for name, gradient in model.gradients(batch)[1].items():
             values = gradient.values if isinstance(gradient, Rows) else gradient
@@ -23,17 +25,13 @@ def non_finite(loop: Loop) -> Finding:
     epoch, step = divmod(log.steps, log.steps_per_epoch)
     return Finding(
         "non_finite",
-        block or _block_named(place or "", optimizer),
+        block,
         f"Training stopped at batch {step + 1} of epoch {epoch + 1}, because a value is not finite "
         f"(NaN or infinity): {(place or 'the update itself').rstrip('.')}. "
         "It did not reach the weights.",
         "If the loss was rising, lower lr or set max_change=2. Otherwise look for a NaN in that "
         "example, or a log, root or division in that block.",
     )
-
-
-def _block_named(place: str, optimizer: Optimizer) -> str | None:
-    return max((path for path in optimizer.blocks.values() if path in place), key=len, default=None)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -66,7 +66,7 @@ class Optimizer(ABC):
             if rows is None:
                 return math.nan
             if self.average:
-                self.average.before_step({**self._views, **rows}, step)
+                self.average.begin_step(step)
             result = loss.clone() if self.on_device else loss.item()
             applied = self._apply(rows, step, scale, loss, again)
             if self.on_device:

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.training.schedule import Schedule
 
-DEFAULT_LR = {"adam": 0.002, "adamw": 0.002, "adagrad": 0.05, "sgd": 0.05}
+DEFAULT_LR = {"adam": 0.005, "adamw": 0.005, "adagrad": 0.05, "sgd": 0.05}
 
 # With a rate below this, a gradient whose square is finite cannot overflow a weight.
 LARGEST_LR = 1e12
@@ -41,7 +41,7 @@ class Options:
     clip: float = 0.0
     max_change: float = 0.0
     block_max_change: float | Mapping[str, float] = 0.0
-    average: float = 0.0
+    average: float = 0.999
     dropout: float | str | Mapping[str, float | str] | None = None
     class_weights: str | Mapping[Any, float] | None = None
 

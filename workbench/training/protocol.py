@@ -65,7 +65,7 @@ class Trainable(Protocol):
         """Return the batch's `.activations` and `.depth_gradients`."""
 
     def first_non_finite(self, batch: Any) -> str | None:
-        """Name the block, example and node where a NaN or infinity first appears."""
+        """Say where a NaN or infinity first appears: "example 4, node 2, block 'Embed'"."""
 
     def majority_score(self, train: Any, dev: Any) -> float | None:
         """Return the accuracy on `dev` of always answering the commonest class of `train`."""

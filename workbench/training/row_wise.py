@@ -21,7 +21,8 @@ class RowWiseOptimizer(Optimizer):
     """
 
     def __init__(self, model: Trainable, options: Options) -> None:
-        self._update = update_for(options.optimizer)
+        self._update = update_for(options.optimizer, lagging=False)
+        self._lagging_update = update_for(options.optimizer, lagging=True)
         self._states: dict[str, list[torch.Tensor]] = {}
         super().__init__(model, options)
 
@@ -35,6 +36,10 @@ class RowWiseOptimizer(Optimizer):
             if name in self._states:
                 torch._foreach_copy_(states, self._states[name])
             self._states[name] = states
+        if self.average:
+            self._lag, lags = self._buffer(self._views)
+            for name, lag in lags.items():
+                self.average.lags[name] = lag.copy_(self.average.lags[name])
         self._stretches, start = [], 0
         for rate, group in groupby(self._views, self.rates.get):
             part = slice(start, start := start + sum(self._views[name].numel() for name in group))
@@ -48,7 +53,7 @@ class RowWiseOptimizer(Optimizer):
         correction, scalars = self._scalars(step)
         if self.on_device:
             scale = self.healthy.to(self._flat.dtype) * scale
-        decay = self.options.weight_decay
+        decay, average = self.options.weight_decay, self.average
 
         if decay and self._dense_weights:
             torch._foreach_copy_(list(self._changes.values()), self._dense_weights)
@@ -64,7 +69,13 @@ class RowWiseOptimizer(Optimizer):
             weight, states, rate = self.weights[name], self._states[name], self.rates[name] or 0.0
             lr = scale * (rate * correction)
             if not (decay or self.max_change):
-                self._update(weight, gradient, states, lr=lr, **scalars)
+                if average:
+                    states = [*states, average.lags[name]]
+                    self._lagging_update(
+                        weight, gradient, states, lr=lr, gain=average.gain, **scalars
+                    )
+                else:
+                    self._update(weight, gradient, states, lr=lr, **scalars)
                 continue
             change = weight.index_select(0, gradient.index).mul_(scale * (-rate * (decay or 0)))
             used = [state.index_select(0, gradient.index) for state in states]
@@ -77,8 +88,12 @@ class RowWiseOptimizer(Optimizer):
             self.max_change.limit(self._changes | row_changes)
         for name, change in row_changes.items():
             self.weights[name].index_add_(0, rows[name].index, change)
+            if average:
+                average.lags[name].index_add_(0, rows[name].index, change, alpha=average.gain)
         if self._dense_weights:
             torch._foreach_add_(self._dense_weights, list(self._changes.values()))
+        if average:
+            self._lag.add_(self._change, alpha=average.gain)
         return True
 
     def _scalars(self, step: int) -> tuple[float, dict[str, float]]:

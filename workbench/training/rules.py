@@ -1,6 +1,7 @@
 """The built-in update rules. Each is elementwise, so the engine fuses it into one kernel."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -35,9 +36,19 @@ def adam_scalars(
     return root / (1 - betas[0] ** step), scalars
 
 
+def with_lag(rule: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, ...]]:
+    """Give a rule one more state, the moving average's lag, to be updated in the same pass."""
+
+    def lagging(weight: Any, gradient: Any, *states: Any, gain: Any, **scalars: Any) -> Any:
+        moved, *own = rule(weight, gradient, *states[:-1], **scalars)
+        return moved, *own, states[-1] + gain * (moved - weight)
+
+    return lagging
+
+
 @cache
-def update_for(optimizer: str) -> Update:
+def update_for(optimizer: str, lagging: bool) -> Update:
     """Return the in-place form of a rule. It is shared, so its kernel is built once."""
-    if optimizer in ("adam", "adamw"):
-        return Update(adam, states=2)
-    return Update(sgd if optimizer == "sgd" else adagrad, states=1)
+    rule: Any = {"sgd": sgd, "adagrad": adagrad}.get(optimizer, adam)
+    states = 2 if rule is adam else 1
+    return Update(with_lag(rule), states=states + 1) if lagging else Update(rule, states=states)

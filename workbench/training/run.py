@@ -105,6 +105,11 @@ class Run:
         return 1.0 if self.status == "finished" else self._loop.fraction
 
     @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C was pressed during the latest `fit`, even if too late to cut it short."""
+        return self._loop.interrupts.received
+
+    @property
     def best_epoch(self) -> int | None:
         """The epoch with the best dev score so far, counted from 1."""
         return self._best.epoch

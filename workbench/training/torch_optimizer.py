@@ -77,6 +77,8 @@ class TorchOptimizer(Optimizer):
             self._set_rates(rates)
             for name, weight in self.weights.items():
                 weight.copy_(torch.where(keep, weight, before[name]))
+                if self.average:
+                    self.average.lags[name].add_(weight - before[name], alpha=self.average.gain)
         return self.on_device or bool(keep)
 
     def _set_rates(self, rates: list[float]) -> None:

@@ -1,0 +1,217 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from torch.testing import assert_close
+
+import workbench as wb
+from workbench.cli import launch, main
+from workbench.training import ProgressBar
+
+ROOT = Path(__file__).parents[1]
+SMALL = ["--embedding", "16", "--hidden", "16", "--epochs", "2", "--device", "cpu"]
+
+
+@pytest.fixture(scope="module")
+def treebank(tmp_path_factory):
+    """97 sentences as CoNLL-U, each labelled by a `# mood` comment."""
+    sentences = []
+    for tree in wb.dataset("reviews", size=97).train:
+        rows = enumerate(zip(tree.words, tree.heads, tree.relations, strict=True), 1)
+        lines = [f"{n}\t{word}\t_\t_\t_\t_\t{head}\t{rel}\t_\t_" for n, (word, head, rel) in rows]
+        sentences.append("\n".join([f"# mood = {tree.label}", *lines, "", ""]))
+    path = tmp_path_factory.mktemp("data") / "moods.conllu"
+    path.write_text("".join(sentences), encoding="utf-8")
+    return path
+
+
+def train(*arguments):
+    return main(["train", *map(str, arguments)])
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def weights(folder):
+    return wb.load(folder / "model.wb", device="cpu").state_dict()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(port):
+    """Jupyter prints its address a moment before it listens."""
+    for _ in range(600):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+
+
+def test_help_does_not_import_torch():
+    for command in ([], ["train"]):
+        line = [sys.executable, "-X", "importtime", "-m", "workbench", *command, "--help"]
+        done = subprocess.run(line, capture_output=True, text=True, check=True, cwd=ROOT)
+        assert "usage: workbench" in done.stdout
+        assert "torch" not in done.stderr and "numpy" not in done.stderr
+
+
+def test_notebooks_are_copied_but_never_over_edits(tmp_path):
+    source, mine = tmp_path / "source", tmp_path / "mine"
+    for name in ("a.ipynb", "more/b.ipynb", ".ipynb_checkpoints/a.ipynb"):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text("original")
+    assert launch.copy_notebooks(source, mine) == [mine / "a.ipynb", mine / "more/b.ipynb"]
+    (mine / "a.ipynb").write_text("edited")
+    (mine / "more/b.ipynb").unlink()
+    assert launch.copy_notebooks(source, mine) == [mine / "more/b.ipynb"]
+    assert (mine / "a.ipynb").read_text() == "edited"
+
+
+def test_jupyterlab_opens_on_the_quick_start_and_wants_its_token(tmp_path):
+    port = free_port()
+    own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    line = [sys.executable, "-m", "workbench", "--dir", tmp_path / "my notebooks"]
+    line += ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", str(port)]
+    options = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | own, "cwd": ROOT}
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    with subprocess.Popen(line, **options) as server:
+        try:
+            link = next(line for line in server.stderr if "?token=" in line).split()[-1]
+            page, token = link.split("?")
+            assert page == f"http://127.0.0.1:{port}/lab/tree/{launch.QUICK_START}"
+            wait_for(port)
+            notebook = f"http://127.0.0.1:{port}/api/contents/{launch.QUICK_START}"
+            assert json.load(fetch(f"{notebook}?{token}"))["type"] == "notebook"
+            with pytest.raises(urllib.error.HTTPError, match="403"):
+                fetch(notebook)
+        finally:
+            server.terminate()
+
+
+def test_train_leaves_a_model_and_a_report_and_never_overwrites_them(treebank, tmp_path, capsys):
+    out = tmp_path / "run"
+    assert train(treebank, "--label", "mood", "--test", treebank, "--out", out, *SMALL) == 0
+    said = capsys.readouterr()
+    assert "87 train, 10 dev, 97 test" in said.out and "100%" in said.err
+    accuracy = wb.load(out / "model.wb").evaluate(wb.read(treebank, label="mood"))["accuracy"]
+    assert json.loads((out / "scores.json").read_text())["test"]["accuracy"] == accuracy
+    assert list(pd.read_csv(out / "history.csv")["epoch"]) == [1, 2]
+    assert "ChildSumTreeLSTM" in (out / "report.html").read_text(encoding="utf-8")
+
+    before = contents(out)
+    assert train(treebank, "--label", "mood", "--out", out) == 2
+    assert "--resume" in capsys.readouterr().err
+    assert train("--resume", "--out", out, "--lr", "0.5") == 2
+    assert "from another run" in capsys.readouterr().err
+    assert contents(out) == before
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_resumes_with_its_own_arguments(
+    treebank, tmp_path, monkeypatch, signal_number
+):
+    arguments = [treebank, "--label", "mood", *SMALL, "--option", "max_change=0.1"]
+    monkeypatch.chdir(tmp_path)
+    assert train(*arguments) == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(ProgressBar, "on_epoch", lambda *_: signal.raise_signal(signal_number))
+        assert train(*arguments) == 130
+    assert len(pd.read_csv("run-2/history.csv")) == 1
+    assert train("--resume", "--out", "run-2") == 0
+    assert_close(weights(tmp_path / "run-2"), weights(tmp_path / "run-1"), atol=0, rtol=0)
+
+
+def test_no_file_means_the_synthetic_reviews(tmp_path, capsys):
+    assert train("--out", tmp_path, *SMALL, "--epochs", 1, "--batch-size", 500, "--quiet") == 0
+    assert "reviews (synthetic)" in capsys.readouterr().out
+    assert "test" in json.loads((tmp_path / "scores.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("labels", "head"), [(("good", "bad"), "Classify()"), ((0.5, 2.25), "Regress()")]
+)
+def test_a_table_of_sentences_trains_a_sequence_model(tmp_path, capsys, labels, head):
+    rows = [
+        f"It was {word} today;{label}"
+        for word, label in zip(("fine", "awful"), labels, strict=True)
+    ]
+    (table := tmp_path / "mine.csv").write_text("\n".join(["Sentence;Class", *rows * 10]))
+    arguments = [table, "--text", "sentence", "--label", "class", *SMALL]
+    assert train(*arguments, "--out", tmp_path / "run") == 0
+    assert f">> LSTM(16) >> {head}" in capsys.readouterr().out
+    assert train(*arguments, "--out", tmp_path / "other", "--cell", "tree-gru") == 2
+    assert "no heads" in capsys.readouterr().err
+
+
+def test_pairs_train_a_shared_encoder(data_dir, tmp_path):
+    assert train("sick", "--out", tmp_path, *SMALL, "--epochs", 1, "--batch-size", 100) == 0
+    assert json.loads((tmp_path / "scores.json").read_text())["test"]["pearson"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing.conllu"], "neither a file nor one of the data sets"),
+        (["FILE"], "--label KEY. Its keys are: mood"),
+        (["FILE", "--label", "moods"], "mood"),
+        (["FILE", "--label", "mood", "--lr", "-1"], "lr must be"),
+        (["FILE", "--label", "mood", "--option", "colour=red"], "no training option 'colour'"),
+        (["FILE", "--label", "mood", "--dropout", "nowhere=0,0.1"], "matches nothing"),
+        (["FILE", "--label", "mood", "--dev-share", "1"], "--dev-share"),
+        (["FILE", "--label", "mood", "--hidden", "0"], "at least 1"),
+        (["--resume"], "no run to resume"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_leaves_nothing(treebank, tmp_path, capsys, arguments, cause):
+    arguments = [treebank if argument == "FILE" else argument for argument in arguments]
+    assert train(*arguments, "--out", tmp_path / "run") == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_broken_sentence_is_named_and_can_be_skipped(treebank, tmp_path, capsys):
+    broken = tmp_path / "broken.conllu"
+    broken.write_text(
+        "# mood = positive\n1\tOh\t_\t_\t_\t_\t9\troot\t_\t_\n\n" + treebank.read_text()
+    )
+    arguments = [broken, "--label", "mood", "--out", tmp_path / "run", *SMALL]
+    assert train(*arguments) == 2
+    assert "broken.conllu, line 2" in capsys.readouterr().err
+    assert train(*arguments, "--skip-bad") == 0
+    assert "broken.conllu, line 2" in capsys.readouterr().out
+
+
+def test_two_processes_match_one_on_the_joined_batches(treebank, tmp_path):
+    # The last batch has one example, so the second process has none.
+    arguments = [treebank, "--label", "mood", *SMALL, "--dev-share", 0, "--dev", treebank]
+    arguments += [
+        "--batch-size",
+        24,
+        "--optimizer",
+        "sgd",
+        "--option",
+        "clip=0.5",
+    ]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", free_port()]
+    line = [*torchrun, "-m", "workbench", "train", *arguments, "--out", tmp_path / "two"]
+    done = subprocess.run(list(map(str, line)), capture_output=True, text=True, cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Design:") == 1
+    assert train(*arguments, "--out", tmp_path / "one") == 0
+    assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"))
+    one, two = (pd.read_csv(tmp_path / name / "history.csv")["loss"] for name in ("one", "two"))
+    assert list(two) == pytest.approx(list(one), rel=1e-5)
