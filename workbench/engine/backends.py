@@ -25,6 +25,11 @@ class Backend(Protocol):
     def bind(self, kernel: Kernel, workspace: Workspace) -> Step:
         """The kernel as a function of a range of rows, on the workspace's present buffers."""
 
+    def product(
+        self, given: torch.Tensor, right: torch.Tensor, result: torch.Tensor, adding: bool
+    ) -> Step:
+        """Sets, or adds to, rows of `result` the product of the same rows of `given` and `right`."""
+
 
 def choose(like: torch.Tensor, kernels: str) -> type[Backend]:
     """Fused kernels are float32. Other precisions and devices use ordinary torch operations."""

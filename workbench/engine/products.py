@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from workbench.engine.workspace import Step, Workspace
 
 # From this many multiply-adds on, a product repays the cost of oneDNN and of a second thread.
-_LARGE = 2_000_000
+_LARGE = 6_000_000
 
 
 def spare_rows(rows: int) -> int:
@@ -57,15 +57,14 @@ def bind_product(product: Product, workspace: Workspace) -> Step:
     weight = workspace.tensor(product.weight.whole)
     right = weight if product.backward else weight.T
     adding, many = product.mode == "add", _fewest_rows_of_a_large(weight)
+    small = workspace.backend.product(given, right, result, adding)
 
     def step(low: int, high: int) -> None:
         if high - low >= many:
             found = _large(given[low : low + _padded(high - low)], right)[: high - low]
             (result[low:high].add_ if adding else result[low:high].copy_)(found)
-        elif adding:
-            result[low:high].addmm_(given[low:high], right)
         else:
-            torch.mm(given[low:high], right, out=result[low:high])
+            small(low, high)
 
     return step
 
@@ -74,7 +73,7 @@ def bind_weight_gradient(statement: WeightGradient, workspace: Workspace) -> Ste
     product = statement.of
     given, seeds = workspace.tensor(product.given), workspace.tensor(product.result.adjoint)
     gradient = workspace.tensor(product.weight.adjoint.whole)
-    many = 2 * _fewest_rows_of_a_large(gradient)
+    many = _fewest_rows_of_a_large(gradient) / 2  # the other way is BLAS here, so switch sooner
 
     def step(low: int, high: int) -> None:
         if high - low < many:

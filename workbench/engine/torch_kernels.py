@@ -23,7 +23,7 @@ FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
 }
 
 
-def bind(kernel: Kernel, workspace: Workspace) -> Step:
+def _bind(kernel: Kernel, workspace: Workspace) -> Step:
     order = in_order(write.value for write in kernel.members)
     slots = {expr: slot for slot, expr in enumerate(order)}
     tensors = {access: workspace.tensor(access.view) for access in kernel.accesses()}
@@ -85,4 +85,13 @@ class TorchKernels:
     def start(self, workspace: Workspace) -> None:
         pass
 
-    bind = staticmethod(bind)
+    def bind(self, kernel: Kernel, workspace: Workspace) -> Step:
+        return _bind(kernel, workspace)
+
+    def product(
+        self, given: torch.Tensor, right: torch.Tensor, result: torch.Tensor, adding: bool
+    ) -> Step:
+        def step(low: int, high: int) -> None:
+            result[low:high].addmm_(given[low:high], right, beta=int(adding))
+
+        return step

@@ -16,7 +16,7 @@ Vector = Any
 
 
 class VectorMath:
-    """Each public method is the function of that name in a formula."""
+    """A formula's functions are the methods of the same names."""
 
     def __init__(self, builder: ir.IRBuilder, lanes: int) -> None:
         self.builder, self.lanes = builder, lanes
@@ -40,6 +40,9 @@ class VectorMath:
     def _llvm(self, name: str, *args: Vector) -> Vector:
         return self.intrinsic(f"llvm.{name}.v{self.lanes}f32", self.floats, *args)
 
+    def multiply_add(self, a: Vector, b: Vector, c: Vector) -> Vector:
+        return self._llvm("fmuladd", a, b, c)
+
     def _where(
         self, left: Vector, test: str, right: float, then: Vector, otherwise: Vector
     ) -> Vector:
@@ -55,15 +58,15 @@ class VectorMath:
     def _reduced(self, x: Vector) -> tuple[Vector, Vector]:
         """n and e^r - 1, where x = n ln 2 + r and |r| <= ln 2 / 2."""
         # Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-        shifted = self._llvm("fmuladd", x, self.number(1 / math.log(2)), self.number(1.5 * 2**23))
+        shifted = self.multiply_add(x, self.number(1 / math.log(2)), self.number(1.5 * 2**23))
         n = self.sub(shifted, self.number(1.5 * 2**23))
         for part in (0.693359375, math.log(2) - 0.693359375):  # the first product is exact
-            x = self._llvm("fmuladd", n, self.number(-part), x)
+            x = self.multiply_add(n, self.number(-part), x)
         series = self.number(1 / math.factorial(7))
         for power in range(6, 1, -1):
-            series = self._llvm("fmuladd", series, x, self.number(1 / math.factorial(power)))
+            series = self.multiply_add(series, x, self.number(1 / math.factorial(power)))
         whole = self.builder.sub(self.builder.bitcast(shifted, self.ints), self._whole(0x4B400000))
-        return whole, self._llvm("fmuladd", series, self.mul(x, x), x)
+        return whole, self.multiply_add(series, self.mul(x, x), x)
 
     def _two_to(self, n: Vector) -> Vector:
         bits = self.builder.shl(self.builder.add(n, self._whole(127)), self._whole(23))
@@ -80,13 +83,13 @@ class VectorMath:
         # At the upper bound 2^n is infinity, which gives exactly 0.
         n, rest = self._reduced(self._clamp(self.neg(x), -30, 88.7))
         one = self.number(1)
-        return self.div(one, self._llvm("fmuladd", self.add(rest, one), self._two_to(n), one))
+        return self.div(one, self.multiply_add(self.add(rest, one), self._two_to(n), one))
 
     def tanh(self, x: Vector) -> Vector:
         # From e^2x - 1, which keeps its precision near zero.
         n, rest = self._reduced(self._clamp(self.add(x, x), -20, 20))
         scale = self._two_to(n)
-        excess = self._llvm("fmuladd", scale, rest, self.sub(scale, self.number(1)))
+        excess = self.multiply_add(scale, rest, self.sub(scale, self.number(1)))
         return self.div(excess, self.add(excess, self.number(2)))
 
     def log(self, x: Vector) -> Vector:
