@@ -1,4 +1,4 @@
-"""Put a stage's statements in order, and fuse its elementwise ones into as few kernels as can be."""
+"""Put a stage's statements in order, and fuse its elementwise ones into few kernels."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A kernel with its buffers abstracted away: what the code generators compile, and caches key on."""
+"""A kernel with its buffers abstracted away: what is compiled, and what caches key on."""
 
 from __future__ import annotations
 

@@ -51,7 +51,8 @@ class Workspace:
         self._prepare_gradients()
 
     def tensor(self, view: View) -> torch.Tensor:
-        return self._tensors[view.buffer][:, view.start : view.start + view.width]
+        whole = self._tensors[view.buffer]
+        return whole if view.width == view.buffer.width else whole.narrow(1, view.start, view.width)
 
     def rows(self, view: View) -> torch.Tensor:
         assert view.buffer.space is not None

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 import torch
 
 from workbench.blocks.errors import BlockTypeError, DataError
-from workbench.blocks.heads import Output
+from workbench.blocks.heads import Classify, Head, Output
 from workbench.blocks.vocabulary import UNKNOWN
 from workbench.engine.encoded import Encoded
 from workbench.engine.running import Pass
 
 ClassWeights = Mapping[Any, float] | None
+_SUM = 2  # aten's number for reduction="sum"
 
 
 def has_label(targets: np.ndarray) -> np.ndarray:
@@ -63,23 +66,40 @@ def _targets(run: Pass, number: int) -> Any:
     return encoded.table(output, workspace.like).index_select(0, rows)
 
 
+def _heads(run: Pass, weights: ClassWeights) -> Iterator[tuple[Head, Any, Any, float]]:
+    """Each head, with its targets, its class weights and its factor in the batch's loss."""
+    batch, like = run.workspace.batch, run.workspace.like
+    for number, output in enumerate(batch.encoded.columns.graph.outputs):
+        by_class = _class_weights(output, batch.encoded, weights, like)
+        yield output.head, _targets(run, number), by_class, output.head.weight / len(batch)
+
+
 def mean_loss(run: Pass, scores: Sequence[torch.Tensor], weights: ClassWeights) -> torch.Tensor:
     """Summed over labelled rows and weighted heads, and averaged over the examples."""
-    batch, total = run.workspace.batch, None
-    for number, output in enumerate(batch.encoded.columns.graph.outputs):
-        by_class = _class_weights(output, batch.encoded, weights, scores[number])
-        loss = output.head.loss(scores[number], _targets(run, number), by_class)
-        loss = loss * (output.head.weight / len(batch))
-        total = loss if total is None else total + loss
-    assert total is not None
-    return total
+    pairs = zip(_heads(run, weights), scores, strict=False)
+    return reduce(
+        add, (head.loss(rows, *labels) * factor for (head, *labels, factor), rows in pairs)
+    )
+
+
+def _loss_and_gradient(head: Head, scores: torch.Tensor, targets: Any, weights: Any) -> Any:
+    if type(head).loss is Classify.loss and weights is None:
+        # The operations that autograd would run. Starting it takes a tenth of a small step.
+        logs = scores.log_softmax(1)
+        loss, count = torch.ops.aten.nll_loss_forward.default(logs, targets, None, _SUM, -1)
+        one = torch.ones_like(loss)
+        picked = torch.ops.aten.nll_loss_backward.default(one, logs, targets, None, _SUM, -1, count)
+        return loss, torch._log_softmax_backward_data(picked, logs, 1, logs.dtype)
+    with torch.enable_grad():
+        loss = head.loss(scores := scores.detach().requires_grad_(), targets, weights)
+    return loss.detach(), torch.autograd.grad(loss, scores)[0]
 
 
 def loss_and_seeds(run: Pass, weights: ClassWeights) -> tuple[torch.Tensor, list[Any]]:
     """The loss, and its gradient with respect to each result."""
-    heads = len(run.workspace.batch.encoded.columns.graph.outputs)
-    scores = [result.detach().requires_grad_() for result in run.results[:heads]]
-    with torch.enable_grad():
-        loss = mean_loss(run, scores, weights)
-    seeds = torch.autograd.grad(loss, scores)
-    return loss.detach(), [*seeds, *[None] * (len(run.results) - heads)]
+    losses, seeds = [], list[Any]([None] * len(run.results))
+    for number, (head, targets, by_class, factor) in enumerate(_heads(run, weights)):
+        loss, gradient = _loss_and_gradient(head, run.results[number], targets, by_class)
+        losses.append(loss * factor)
+        seeds[number] = gradient * factor
+    return reduce(add, losses), seeds
