@@ -105,7 +105,7 @@ def _through_writes(writes: list[Write], forward: Stage, before: Stage) -> list[
         send(write.value, gradient)
 
     order = in_order(write.value for write in writes)
-    learning = set()
+    learning: set[Expr] = set()
     for expr in order:
         if expr.detail.view.buffer.learns if expr.op == "load" else learning & set(expr.args):
             learning.add(expr)

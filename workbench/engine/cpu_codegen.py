@@ -118,5 +118,5 @@ def _panel(writer: Writer, product: SmallProduct, column: Any, width: int) -> No
                 factor = writer.repeated(writer.read(row, step))
                 for place, part in enumerate(parts, k * len(parts)):
                     sums[place] = math.multiply_add(factor, part, sums[place])
-        for total, place in zip(sums, places, strict=True):
-            writer.store(total, *place)
+        for total, (address, count) in zip(sums, places, strict=True):
+            writer.store(total, address, count)

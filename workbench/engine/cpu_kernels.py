@@ -61,7 +61,7 @@ def compiled(recipe: Recipe | SmallProduct) -> Callable[[Any, Any, int, int], No
         engine.finalize_object()
         function: Any = _SIGNATURE(engine.get_function_address("kernel"))
         function.engine = engine  # owns the code
-        return function  # type: ignore[no-any-return]
+        return function
 
 
 class CpuKernels:

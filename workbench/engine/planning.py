@@ -150,7 +150,12 @@ class Planner:
         sizes = np.diff([order.bounds for order in self.orders.values()]).T.tolist()
         waves = [self._waves(order) for order in self.orders.values()]
         return [
-            Plan(sizes[batch], [each and each[batch] for each in waves], numbers, starts[batch])
+            Plan(
+                sizes[batch],
+                [each[batch] if each else None for each in waves],
+                numbers,
+                starts[batch],
+            )
             for batch in range(len(sizes))
         ]
 

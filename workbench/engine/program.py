@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from workbench.blocks.domains import Domain
 from workbench.blocks.terms import Lookup, Term
@@ -56,5 +57,5 @@ def _fused(stages: list[Stage]) -> list[Stage]:
     return [fuse(stage) for stage in stages if stage.statements]
 
 
-def _numbered(things: list) -> dict:  # type: ignore[type-arg]
+def _numbered(things: list[Any]) -> dict[Any, int]:
     return {thing: number for number, thing in enumerate(dict.fromkeys(filter(None, things)))}

@@ -14,7 +14,7 @@ class Operand(NamedTuple):
 
     stride: int  # 0 for a single row that serves every row
     width: int
-    index: int | None
+    index: int | None  # type: ignore[assignment]
 
 
 class Store(NamedTuple):

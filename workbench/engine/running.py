@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -21,17 +22,20 @@ from workbench.engine.workspace import Workspace
 class Pass:
     """One batch, run forward. It holds a workspace, which no other pass uses while it lives."""
 
+    _idle: list[Workspace] | None = None
+
     def __init__(self, workspace: Workspace, idle: list[Workspace], batch: Batch) -> None:
-        self.workspace, self._idle = workspace, idle
         with torch.no_grad():
             self.results = workspace.forward(batch)
+        # Only now: a workspace that was interrupted or ran out of memory is not used again.
+        self.workspace, self._idle = workspace, idle
 
     def copies(self) -> list[torch.Tensor]:
         """The results on the CPU, in memory of their own."""
         return [result.to("cpu", copy=True) for result in self.results]
 
     def __del__(self) -> None:
-        if len(self._idle) < 2:
+        if self._idle is not None and len(self._idle) < 2:
             self._idle.append(self.workspace)
 
 
@@ -68,7 +72,11 @@ class Runner:
 
     def release(self) -> None:
         """Free the memory that is kept for the next batch."""
-        self._idle.clear()
+        pools, self._idle = self._idle, {}
+        for idle in list(pools.values()):
+            with suppress(IndexError):  # another thread may take one first
+                while True:
+                    idle.pop().close()
 
 
 class _Recursion(torch.autograd.Function):
@@ -98,4 +106,4 @@ def differentiable(run: Pass) -> tuple[torch.Tensor, ...]:
     """Copies of a pass's results that autograd can take gradients through."""
     workspace = run.workspace
     parameters = [workspace.weights.finder(name)() for name in workspace.program.trainable]
-    return _Recursion.apply(run, *parameters)  # type: ignore[no-any-return]
+    return _Recursion.apply(run, *parameters)

@@ -49,7 +49,7 @@ def _bind(kernel: Kernel, workspace: Workspace) -> Step:
 
     readers = [reader(expr) for expr in order]
     writers = [
-        (slots[w.value], w, tensors[w.target], w.target.index and numbers[w.target.index])
+        (slots[w.value], w, tensors[w.target], numbers[w.target.index] if w.target.index else None)
         for w in kernel.members
     ]
 

@@ -69,7 +69,9 @@ class Workspace:
         self._generator = self._generator or torch.Generator(self.like.device)
         if not self._seeded:
             self._seeded = True
-            self._generator.manual_seed(crc32(self.batch.examples, (self.batch.seed or 0) % 2**32))
+            self._generator.manual_seed(
+                crc32(self.batch.examples.tobytes(), (self.batch.seed or 0) % 2**32)
+            )
         return self._generator
 
     def _part(self, piece: Piece, view: View) -> torch.Tensor:
@@ -93,10 +95,13 @@ class Workspace:
         summed = [b for b in self._tensors if b.learns and b.rows == 1]
         self._summed = [self._tensors[buffer.adjoint] for buffer in summed]
 
+    def close(self) -> None:
+        """Free the memory now: the steps refer back to this, which only the collector sees."""
+        vars(self).clear()
+
+    @torch.inference_mode(False)
     def _make_room(self) -> None:
         sizes = self.plan.sizes
-        if all(map(int.__le__, sizes, self._capacities)):
-            return
         self._capacities = [
             max(old, new + new // 4) for old, new in zip(self._capacities, sizes, strict=True)
         ]
@@ -150,7 +155,8 @@ class Workspace:
         """The rows of each wanted term. Call it with gradients off."""
         self.batch, self.plan = batch, batch.plan(self.program, self.like.device)
         self.calls, self._seeded = {}, False
-        self._make_room()
+        if not all(map(int.__le__, self.plan.sizes, self._capacities)):
+            self._make_room()
         self._pack()
         self.backend.start(self)
         self._run(self._forward, backwards=False)
