@@ -15,7 +15,8 @@ def test_every_entry_has_licence_credit_and_hashes():
     for entry in catalogue() + vector_catalogue():
         assert entry.licence and entry.credit
         assert entry.synthetic == ("Synthetic" in entry.description)
-        assert entry.name == "reviews" or (entry.files and entry.url.startswith("https://"))
+        only_generated = entry.name in ("reviews", "addition")
+        assert only_generated or (entry.files and entry.url.startswith("https://"))
         assert all(re.fullmatch("[0-9a-f]{64}", digest) for digest in entry.files.values())
     assert not any(entry.hash_checked for entry in vector_catalogue())
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from . import downloads
+from .addition import generate_addition
 from .downloads import Entry
 from .published import READERS
 from .reading import read
@@ -96,4 +97,8 @@ def _listops(entry: Entry, **options: int) -> Dataset:
     return _dataset(entry, *generate_listops(**options, test=test), note)
 
 
-_GENERATORS: dict[str, Any] = {"reviews": _reviews, "listops": _listops}
+def _addition(entry: Entry, **options: int) -> Dataset:
+    return _dataset(entry, *generate_addition(**options))
+
+
+_GENERATORS: dict[str, Any] = {"reviews": _reviews, "listops": _listops, "addition": _addition}
