@@ -41,6 +41,7 @@ from .blocks.layers import Bilinear as Bilinear
 from .blocks.layers import Concat as Concat
 from .blocks.layers import Constant as Constant
 from .blocks.layers import Dropout as Dropout
+from .blocks.layers import Expect as Expect
 from .blocks.layers import Linear as Linear
 from .blocks.layers import ReLU as ReLU
 from .blocks.layers import Scale as Scale
@@ -54,6 +55,7 @@ from .blocks.recipes import Characters as Characters
 from .blocks.recipes import Compare as Compare
 from .blocks.recipes import Entailment as Entailment
 from .blocks.recipes import Features as Features
+from .blocks.recipes import Fractal as Fractal
 from .blocks.recipes import Similarity as Similarity
 from .blocks.recursion import Recursive as Recursive
 from .blocks.sequences import Broadcast as Broadcast
@@ -88,12 +90,19 @@ from .model.saving import LoadError as LoadError
 from .training import Callback as Callback
 from .training import Run as Run
 from .training import Schedule as Schedule
+from .transitions.components import Component as Component
+from .transitions.features import Fixed as Fixed
+from .transitions.features import Linked as Linked
+from .transitions.language import FeatureError as FeatureError
+from .transitions.parser import Parser as Parser
+from .transitions.pipeline import Pipeline as Pipeline
 from .transitions.systems import ArcHybrid as ArcHybrid
 from .transitions.systems import ArcStandard as ArcStandard
 from .transitions.systems import ShiftOnly as ShiftOnly
 from .transitions.systems import Swap as Swap
 from .transitions.systems import System as System
 from .transitions.systems import Tagger as Tagger
+from .transitions.targets import Target as Target
 from .transitions.trace import Trace as Trace
 from .trees import Pair as Pair
 from .trees import Pairs as Pairs

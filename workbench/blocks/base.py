@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+import math
+import operator
+import reprlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+import numpy as np
+import torch
 
 from workbench import display
 
@@ -33,6 +39,13 @@ class Block:
         dataclass(frozen=True, repr=False, eq=False, init=init)(cls)
         if cls.__module__.startswith("workbench."):
             BLOCKS[cls.__name__] = cls
+
+    def __post_init__(self) -> None:
+        """A torch function or module may stand wherever a field asks for a block."""
+        for field in dataclasses.fields(self):  # type: ignore[arg-type]
+            value = getattr(self, field.name)
+            if field.type == "Block" or (field.type == "Block | None" and value is not None):
+                fix(self, **{field.name: as_block(value)})
 
     def trace(self, given: Value, at: Tracing) -> Value:
         raise NotImplementedError
@@ -114,8 +127,11 @@ class Block:
     def __rtruediv__(self, other: float) -> Block:
         return _arithmetic("/", other, self)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.arguments() == other.arguments()
+    def __neg__(self) -> Block:
+        return -1 * self
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and self.arguments() == other.arguments()
 
     def __hash__(self) -> int:
         return hash(type(self))
@@ -133,15 +149,36 @@ class Block:
         return display.mimebundle(self.outline())
 
 
-def _arithmetic(operator: str, left: Block | float, right: Block | float) -> Block:
-    return BLOCKS["Arithmetic"](operator, left, right)  # type: ignore[call-arg]
+def _arithmetic(sign: str, left: Block | float, right: Block | float) -> Block:
+    return BLOCKS["Arithmetic"](sign, left, right)  # type: ignore[call-arg]
 
 
 def source(value: Any) -> str:
-    """An argument as Python text. A function can only be shown by its name."""
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key!r}: {source(part)}' for key, part in value.items())}}}"
-    return value.__name__ if callable(value) and hasattr(value, "__name__") else repr(value)
+    """An argument as Python text. A function of the user's own can only be shown by its name."""
+    match value:
+        case dict():
+            return f"{{{', '.join(f'{key!r}: {source(part)}' for key, part in value.items())}}}"
+        case list():
+            return f"[{', '.join(map(source, value))}]"
+        case float() if not math.isfinite(value):
+            return f'float("{value}")'
+        case np.generic():
+            return source(value.item())
+        case torch.nn.Module():
+            return _module_source(value)
+    if not (callable(value) and hasattr(value, "__name__")):
+        return repr(value)
+    homes = (torch, torch.nn.functional, operator)
+    home = next((home for home in homes if vars(home).get(value.__name__) is value), None)
+    return f"{home.__name__}.{value.__name__}" if home else str(value.__name__)
+
+
+def _module_source(module: torch.nn.Module) -> str:
+    kind = type(module)
+    name = f"torch.nn.{kind.__name__}" if kind in vars(torch.nn).values() else kind.__name__
+    is_chain = kind is torch.nn.Sequential
+    inside = ", ".join(map(source, module.children())) if is_chain else module.extra_repr()
+    return f"{name}({inside})"
 
 
 def as_block(value: Block | Callable[..., Any]) -> Block:
@@ -152,7 +189,11 @@ def as_block(value: Block | Callable[..., Any]) -> Block:
         raise TypeError(f"{value.__name__} is a class; write {value.__name__}(...) to make one.")
     if callable(value):
         return BLOCKS["Function"](value)  # type: ignore[call-arg]
-    raise TypeError(f"Expected a block, a torch module or a torch function, but got {value!r}.")
+    advice = {dict: " For fields, use Record({...}).", list: " For a tuple, use AllOf(...)."}
+    raise TypeError(
+        f"Expected a block, a torch module or a torch function, but got {reprlib.repr(value)}."
+        + advice.get(list if isinstance(value, tuple) else type(value), "")
+    )
 
 
 def fix(block: Block, **fields: Any) -> None:
@@ -166,6 +207,14 @@ def check_width(block: Block, width: Any, what: str = "width") -> None:
         raise ValueError(f"{block.title} needs a whole {what} of at least 1, but got {width!r}.")
 
 
+def as_shape(block: Block, shape: int | Sequence[int]) -> tuple[int, ...]:
+    """A width, or the sizes of several axes, checked."""
+    sizes = tuple(shape) if isinstance(shape, list | tuple) else (shape,)
+    for size in sizes:
+        check_width(block, size)
+    return tuple(map(operator.index, sizes))
+
+
 class Composite(Block):
     """A block made wholly of other public blocks. `open()` gives them, to read or to edit."""
 
@@ -175,7 +224,7 @@ class Composite(Block):
         raise NotImplementedError
 
     def parts(self) -> list[Block]:
-        return [self.open()]
+        return [as_block(self.open())]
 
     def trace(self, given: Value, at: Tracing) -> Value:
         return at.call(0, given)
@@ -189,6 +238,10 @@ class Named(Composite):
 
     block: Block
     name: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise TypeError(f"A block's name must be a text, not {self.name!r}.")
 
     def open(self) -> Block:
         return self.block

@@ -1,4 +1,4 @@
-"""Prebuilt cells for trees. Each takes Tree[Vector] to Tree[Vector], and opens into public blocks."""
+"""Prebuilt cells. Each takes Tree[Vector] to Tree[Vector], and opens into public blocks."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ class ChildSumTreeLSTM(Cell):
 
 
 class AttentiveTreeLSTM(ChildSumTreeLSTM):
-    """A child-sum Tree-LSTM whose node weighs its children: a = softmax(v tanh(W x + U h_k + b))."""
+    """A child-sum Tree-LSTM that weighs the children by a = softmax(v tanh(W x + U h_k + b))."""
 
     def pooling(self) -> dict[str, Block]:
         match = self.affine(Use("x") >> Broadcast(), Children("h")) >> Tanh()
@@ -95,6 +95,10 @@ class OrderedCell(Cell):
     """A cell with its own weights for each child's position. More than `arity` is an error."""
 
     arity: int = 2
+
+    def __post_init__(self) -> None:
+        check_width(self, self.arity, "arity")
+        super().__post_init__()
 
     def each_child(self, name: str) -> Block:
         return Children(name) >> Pad(self.arity)
@@ -116,7 +120,7 @@ class NaryTreeLSTM(OrderedCell):
 
 
 class RecursiveNetwork(OrderedCell):
-    """h = tanh(W [x; h_1; ...; h_arity] + b). On a bracketed tree, x is zero except at the words."""
+    """h = tanh(W [x; h_1; ...; h_arity] + b). At a phrase, which has no word, x is zero."""
 
     def composition(self) -> Block:
         return self.affine(Use("x"), Use("children"))
@@ -185,6 +189,7 @@ class Bidirectional(Composite):
     down: Block | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.down is None and not isinstance(self.up, Cell):
             raise ValueError("Give the top-down cell too: Bidirectional(cell, TopDownLSTM(100)).")
 

@@ -106,6 +106,11 @@ class Domain:
         return Data(self) if self.lengths is None else take(self.up.target.example, self.up)
 
     @property
+    def without_subsets(self) -> Domain:
+        """This domain, or if its rows are those of one case, the one they were chosen from."""
+        return self.up.target.without_subsets if self.sparse else self
+
+    @property
     def about(self) -> Relation | None:
         """One step towards the tree node, recursion step or example that a row belongs to."""
         return None if self.tree or self.lengths is None else self.stands_for or self.up

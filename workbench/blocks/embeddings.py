@@ -20,6 +20,7 @@ from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import RowBlock
 from workbench.blocks.terms import Lookup, Opaque, Term, gather
 from workbench.blocks.tracing import Tracing
+from workbench.blocks.tree_domains import read_column
 from workbench.blocks.values import Fields, Items, Seq, Value
 from workbench.blocks.vocabulary import ABSENT, UNKNOWN, Vocabulary, VocabularyNeed, by_frequency
 from workbench.blocks.weights import Parameters
@@ -74,6 +75,8 @@ class Embed(RowBlock):
 
     def __post_init__(self) -> None:
         if self.vectors is not None:
+            if not isinstance(self.vectors, Vectors) or self.size is not None:
+                raise TypeError("Embed takes `vectors` from wb.read_vectors(path), and no `size`.")
             given = self.vectors.matrix.shape[1]
             if self.width not in (None, given):
                 raise ValueError(f"Embed has width {self.width}, but its vectors have {given}.")
@@ -81,6 +84,7 @@ class Embed(RowBlock):
         elif self.width is None:
             raise ValueError('Embed needs a width, as in Embed("word", 100) or Embed(width=100).')
         check_width(self, self.width)
+        check_width(self, self.min_count, "min_count")
         if self.size is not None:
             check_width(self, self.size, "size")
 
@@ -161,8 +165,10 @@ class Embed(RowBlock):
             return at.tensor([0] * (self.width or 0)) if code == ABSENT else at.module.weight[code]
 
         if isinstance(given, Tree):
-            return Items([vector(value) for value in given.column(self.key or "word")], given)
-        return vector(given if self.key is None else read_field(given, self.key))
+            return Items([vector(value) for value in read_column(given, self.key or "word")], given)
+        # A bare word is handy for trying a block out, whatever field it usually comes from.
+        is_bare = self.key is None or (isinstance(given, str) and isinstance(self.key, str))
+        return vector(given if is_bare else read_field(given, self.key))
 
 
 class TypedLinear(RowBlock):

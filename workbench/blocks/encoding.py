@@ -6,7 +6,6 @@ steps of the next.
 
 from __future__ import annotations
 
-import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -15,18 +14,17 @@ from typing import Any
 import numpy as np
 
 from workbench.blocks.domains import Column, Data, Domain, Relation, RowError
-from workbench.blocks.errors import DataError, explain
+from workbench.blocks.errors import DataError, brief, explain
+from workbench.blocks.limits import CIRCULAR, ENDLESS, MAX_DEPTH, MAX_STEPS
 from workbench.blocks.terms import Term, reachable
 from workbench.blocks.tracing import Call, Graph
 from workbench.blocks.values import terms_in
 
-MAX_STEPS = 1_000_000  # of one example's recursions
-MAX_DEPTH = 100_000
 _MOST_EXAMPLES_AT_ONCE = 4096
 
 
 def anchor(domain: Domain) -> tuple[list[Relation], Domain]:
-    """The way from a domain's rows to the tree nodes, recursion steps or examples they are about."""
+    """The way from a domain's rows to the nodes, recursion steps or examples they are about."""
     links = []
     while domain.about:
         links.append(domain.about)
@@ -176,7 +174,7 @@ class _Round(dict[Data, Column]):
             return DataError(cause, path, example, node, "".join(map(repr, words[node : node + 1])))
         earlier = [*self.unrolling.found[home.example], self[home.example][:row]]
         node = sum(int((part == example).sum()) for part in earlier)
-        about = reprlib.repr(self[home.arguments[0]][row]) if home.arguments else ""
+        about = brief(self[home.arguments[0]][row]) if home.arguments else ""
         return DataError(cause, path, example, node, about)
 
 
@@ -262,11 +260,7 @@ class _Guard:
             np.add.at(self.steps, owners, 1)
             worst = int(self.steps[owners].argmax())
             if self.steps[owners[worst]] > MAX_STEPS or self.depth > MAX_DEPTH:
-                cause = (
-                    f"the recursion has not ended within the limits of {MAX_STEPS:,} steps and "
-                    f"depth {MAX_DEPTH:,}. Each call must pass a smaller part of the data."
-                )
-                raise DataError(cause, call.path, int(owners[worst]) + self.start)
+                raise DataError(ENDLESS, call.path, int(owners[worst]) + self.start)
             rows = np.arange(current.size(domain))
             while domain.lengths:
                 rows, domain = current[domain.up.index][rows], domain.up.target
@@ -283,7 +277,6 @@ class _Guard:
         self.callers[identity] = arguments
         while above:
             if above[0] == identity:
-                cause = "this data refers to itself, so the recursion would never end."
-                raise current.error(cause, path, steps, row)
+                raise current.error(CIRCULAR, path, steps, row)
             above = above[1]
         return identity, self.above[steps][row]

@@ -1,4 +1,10 @@
-"""The two ways in which a design can fail: it does not fit together, or the data does not fit it."""
+"""The two ways in which a design fails: it does not fit together, or the data does not fit it."""
+
+import reprlib
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel = 1
+brief = _BRIEF.repr  # of one step of nested data, without all that lies below it
 
 
 class BlockTypeError(TypeError):

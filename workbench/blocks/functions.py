@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from workbench.blocks import terms
+from workbench.blocks.domains import Data
 from workbench.blocks.fx_lowering import lower_function
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import RowBlock
@@ -19,6 +21,8 @@ from workbench.blocks.terms import Opaque, Term
 from workbench.blocks.tracing import Tracing
 from workbench.blocks.values import Fields, Unknown, Value, leaves
 from workbench.blocks.weights import in_mode
+
+Shapes = tuple[tuple[int, ...], ...]
 
 # A number of rows that no width is likely to equal, so that the batch axis can be recognised.
 _ROWS = 37
@@ -55,6 +59,25 @@ def _as_tuple(result: Any) -> tuple[Any, ...]:
     return tuple(result) if isinstance(result, tuple | list) else (result,)
 
 
+def _shapes(result: Any) -> Shapes:
+    return tuple(tuple(part.shape[1:]) for part in _as_tuple(result))
+
+
+def _arguments(given: Value, tensors: Iterable[Any]) -> tuple[Any, ...]:
+    """The tensors, nested as the parts of `given` are."""
+    remaining = iter(tensors)
+
+    def nested(value: Value) -> Any:
+        return tuple(map(nested, value.values)) if isinstance(value, Fields) else next(remaining)
+
+    return _as_tuple(nested(given))
+
+
+def _apply(function: Any, given: Value, rows: Iterable[torch.Tensor]) -> Any:
+    # Copies, because the function may work in place.
+    return function(*_arguments(given, map(torch.clone, rows)))
+
+
 def _like(result: Any, parts: list[Any]) -> Value:
     return parts[0] if isinstance(result, torch.Tensor) else Fields(tuple(parts))
 
@@ -62,7 +85,7 @@ def _like(result: Any, parts: list[Any]) -> Value:
 class Function(RowBlock):
     """Apply a torch function or `nn.Module`. Its tensors have a leading batch axis.
 
-    The tensors of a tuple become its arguments, and it may return a tuple. A module is copied
+    The parts of a tuple become its arguments, and it may return a tuple. A module is copied
     into the model, so two uses share weights only through `.shared`.
     """
 
@@ -74,89 +97,90 @@ class Function(RowBlock):
         return name if name.isidentifier() else "Function"
 
     def trace_row(self, given: Value, at: Tracing) -> Value:
+        if isinstance(given, Data):
+            advice = "For a function of Python data, write Transform(...). Otherwise turn the data "
+            at.refuse(given, "a tensor", advice + "into numbers first, with Embed or Vector.")
         inputs = [at.tensor(part) for part in leaves(given)]
-        if any(term.shape is None for term in inputs):
-            return self._whatever_the_width(inputs, at)
-        function = self._trial_copy()
+        function = self.function
+        # Trying it out must disturb neither the user's module nor their random numbers.
+        if isinstance(function, nn.Module):
+            function = copy.deepcopy(function).to("cpu", torch.float32)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
-            result = self._try_out(function, inputs, given, at)
+            if any(term.shape is None for term in inputs):
+                return _whatever_the_width(function, inputs, given, at)
+            result = _try_out(function, inputs, given, at)
         if isinstance(module := function, nn.Module):
             at.weights(tuple(term.shape for term in inputs), lambda *_: copy.deepcopy(module))
-        shapes = [tuple(part.shape[1:]) for part in _as_tuple(result)]
-        outputs = lower_function(function, inputs, at.path) or self._opaque(inputs, shapes, at)
-        return _like(result, outputs)
+        is_flat = not any(isinstance(argument, tuple) for argument in _arguments(given, inputs))
+        outputs = is_flat and lower_function(function, inputs, at.path)
+        return _like(result, outputs or self._opaque(inputs, _shapes(result), given, at))
 
-    def _whatever_the_width(self, inputs: list[Term], at: Tracing) -> Value:
-        """While a recursion's width is open: the result's type, if every width that the function
-        accepts gives the same, as with a module that ends in a layer of its own."""
-        module = self.function if isinstance(self.function, nn.Module) else None
-        sized = [*inputs, *(module.parameters() if module else ())]
-        widths = {_ROWS + 4, _ROWS + 6}.union(*(part.shape or () for part in sized))
-        function, found = self._trial_copy(), {}
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
-            for width in widths:
-                shapes = ((width,) if term.shape is None else term.shape for term in inputs)
-                with suppress(Exception):
-                    result = function(*(torch.rand(2, *shape) for shape in shapes))
-                    found[tuple(tuple(part.shape[1:]) for part in _as_tuple(result))] = result
-        if len(found) != 1:
-            return Unknown()
-        ((results, result),) = found.items()
-        return _like(result, [terms.constant(0, at.domain, shape) for shape in results])
-
-    def _trial_copy(self) -> Any:
-        """Trying a module out must not disturb the user's own."""
-        if isinstance(self.function, nn.Module):
-            return copy.deepcopy(self.function).to("cpu", torch.float32)
-        return self.function
-
-    def _try_out(self, function: Any, inputs: list[Term], given: Value, at: Tracing) -> Any:
-        def fail(problem: str, advice: str) -> Any:
-            at.fail(f"'{at.path}' {problem}.", [at.gives(given)], advice)
-
-        rows = [torch.rand(_ROWS, *(term.shape or ())) + 0.1 for term in inputs]
-        module = function if isinstance(function, nn.Module) else None
-        try:
-            with in_mode(module, training=False):
-                with _NoSilentBroadcast():
-                    result = function(*(row.clone() for row in rows))
-                fewer = function(*(row[3:5].clone() for row in rows))
-        except _Broadcast as error:
-            fail(
-                f"would broadcast silently: it takes {error}",
-                "Give both the same axes with .squeeze(1) or .unsqueeze(1).",
-            )
-        except Exception as error:
-            fail(
-                f"fails on its input with {type(error).__name__}: {error}",
-                "It is called with one tensor per part of its input, each with a batch axis first.",
-            )
-        for part, few in zip(_as_tuple(result), _as_tuple(fewer), strict=True):
-            if not (isinstance(part, torch.Tensor) and part.shape[:1] == (_ROWS,)):
-                fail("does not return one row for each row", "Keep the batch axis, axis 0.")
-            if part.requires_grad and module is None:
-                fail("uses weights that would never be trained", "Make it a torch.nn.Module.")
-            same = few.shape == part[3:5].shape
-            if not (same and torch.allclose(few.float(), part[3:5].float(), 1e-3, 1e-4, True)):
-                fail(
-                    "gives a result that depends on the other rows of the batch",
-                    "Work along axis 1 and up, never axis 0. For randomness, use Dropout.",
-                )
-        return result
-
-    def _opaque(self, inputs: list[Term], shapes: list[tuple[int, ...]], at: Tracing) -> list[Term]:
+    def _opaque(self, inputs: list[Term], shapes: Shapes, given: Value, at: Tracing) -> list[Term]:
         def call(module: nn.Module | None, *rows: torch.Tensor) -> torch.Tensor:
-            # Copies, because the function may work in place.
-            results = (self.function if module is None else module)(*map(torch.clone, rows))
+            results = _apply(self.function if module is None else module, given, rows)
             return torch.cat([part.reshape(len(part), -1) for part in _as_tuple(results)], 1)
 
-        widths = [torch.Size(shape).numel() for shape in shapes]
+        widths = [math.prod(shape) for shape in shapes]
         whole = Term("opaque", at.domain, (sum(widths),), tuple(inputs), Opaque(at.path, call))
         return [terms.columns(whole, sum(widths[:k]), shape) for k, shape in enumerate(shapes)]
 
     def evaluate_row(self, given: Value, at: Evaluating) -> Value:
         function = self.function if at.module is None else at.module
         with in_mode(at.module, training=False):
-            result = function(*(part[None].clone() for part in leaves(given)))
+            result = _apply(function, given, (part[None] for part in leaves(given)))
         return _like(result, [part[0].to(at.weights.dtype) for part in _as_tuple(result)])
+
+
+def _whatever_the_width(function: Any, inputs: list[Term], given: Value, at: Tracing) -> Value:
+    """While a recursion's width is open: the result's type, if every width that the function
+    accepts gives the same, as with a module that ends in a layer of its own."""
+    parameters = function.parameters() if isinstance(function, nn.Module) else ()
+    widths = {_ROWS + 4, _ROWS + 6}.union(*(parameter.shape for parameter in parameters))
+    guesses = {(width,) for width in widths} | {t.shape for t in inputs if t.shape is not None}
+    found = {}
+    for guess in guesses:
+        shapes = (guess if term.shape is None else term.shape for term in inputs)
+        with suppress(Exception), torch.no_grad():
+            result = _apply(function, given, (torch.rand(_ROWS, *shape) for shape in shapes))
+            found[_shapes(result)] = result
+    if len(found) != 1:
+        return Unknown()
+    (result,) = found.values()
+    return _like(result, [terms.constant(0, at.domain, shape) for shape in _shapes(result)])
+
+
+def _try_out(function: Any, inputs: list[Term], given: Value, at: Tracing) -> Any:
+    def fail(problem: str, advice: str) -> NoReturn:
+        at.fail(f"'{at.path}' {problem}.", [at.gives(given)], advice)
+
+    rows = [torch.rand(_ROWS, *(term.shape or ())) + 0.1 for term in inputs]
+    module = function if isinstance(function, nn.Module) else None
+    try:
+        with in_mode(module, training=False):
+            with _NoSilentBroadcast():
+                result = _apply(function, given, rows)
+            alone = _apply(function, given, (row[3:4] for row in rows))
+    except _Broadcast as error:
+        fail(
+            f"would broadcast silently: it takes {error}",
+            "Give both the same axes with .squeeze(1) or .unsqueeze(1).",
+        )
+    except Exception as error:
+        fail(
+            f"fails on its input with {type(error).__name__}: {error}",
+            "It is called with one tensor per part of its input, each with a batch axis first.",
+        )
+    for part, row in zip(_as_tuple(result), _as_tuple(alone), strict=True):
+        is_tensor = isinstance(part, torch.Tensor)
+        if not (is_tensor and part.shape[:1] == (_ROWS,) and row.shape == part[3:4].shape):
+            advice = "Keep the batch axis, axis 0, even for one row: .squeeze(1), not .squeeze()."
+            fail("does not return one row for each row", advice)
+        if part.requires_grad and module is None:
+            fail("uses weights that would never be trained", "Make it a torch.nn.Module.")
+        if not torch.allclose(row.float(), part[3:4].float(), 1e-3, 1e-4, equal_nan=True):
+            fail(
+                "gives a result that depends on the other rows of the batch",
+                "Work along axis 1 and up, never axis 0. For randomness, use Dropout.",
+            )
+    return result

@@ -6,7 +6,9 @@ import math
 import reprlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,8 @@ import torch
 from torch.nn import functional
 
 from workbench.blocks import terms
-from workbench.blocks.base import fix
-from workbench.blocks.domains import Data, Relation, bulk, each
+from workbench.blocks.base import check_width, fix
+from workbench.blocks.domains import Data, Relation, bulk, each, take
 from workbench.blocks.embeddings import symbol, symbols
 from workbench.blocks.errors import BlockTypeError, DataError, Misfit
 from workbench.blocks.inputs import POSITIONAL, read_field
@@ -24,9 +26,12 @@ from workbench.blocks.rowwise import RowBlock
 from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Tracing
 from workbench.blocks.tree_domains import column_of, roots_if_parsed
-from workbench.blocks.values import Scores, Value, move
+from workbench.blocks.values import Scores, Value, bring, move
 from workbench.blocks.vocabulary import Vocabulary, VocabularyNeed
 from workbench.blocks.weights import Parameters, glorot
+from workbench.trees import Pair
+
+_MOST_FRACTIONS = 20  # among the classes; half stars, for example, are still classes
 
 
 @dataclass(eq=False)
@@ -51,11 +56,33 @@ def _label_or_none(example: Any, key: str) -> Any:
         return None
 
 
+def _label_of_item(example: Any, count: int, position: int, key: str) -> Any:
+    label = _label_or_none(example, key)
+    if np.ndim(label):
+        if len(label) != count:
+            raise Misfit(f"there are {len(label)} labels in {key!r} for {count} items.")
+        return label[position]
+    if isinstance(example, Pair):
+        raise Misfit(
+            "a pair has one label, but the head is given each of its trees. Put `Compare() >>` "
+            "before it, or use Similarity or Entailment."
+        )
+    return label
+
+
 class Head(RowBlock):
-    """A linear layer and a loss. Given a tree, it labels every node from the column `label`."""
+    """A linear layer and a loss, which counts `weight` times.
+
+    Given a tree, it labels every node from the column `label`. Given another sequence, it labels
+    every item: `label` holds a list with one for each, or one for all.
+    """
 
     label: str = field(default="label", metadata=POSITIONAL)
     weight: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.weight < math.inf:
+            raise ValueError(f"{self.title} needs a weight of 0 or more, but got {self.weight!r}.")
 
     def width(self, vocabulary: Vocabulary | None) -> int:
         """The number of scores."""
@@ -70,10 +97,12 @@ class Head(RowBlock):
 
     def number(self, value: Any) -> float:
         value = symbol(value)
-        try:
-            return math.nan if value is None else float(value)
-        except ValueError:
-            raise Misfit(f"the label {reprlib.repr(value)} is not a number.") from None
+        if value is None:
+            return math.nan
+        with suppress(ValueError):
+            if not math.isinf(number := float(value)):
+                return number
+        raise Misfit(f"the label {reprlib.repr(value)} is not a finite number.")
 
     def score(self, features: Term, path: str, vocabulary: Vocabulary | None) -> Term:
         return terms.affine(features, self.width(vocabulary), f"{path}.weight", f"{path}.bias")
@@ -86,12 +115,20 @@ class Head(RowBlock):
             links.append(rows.stands_for)
             rows = rows.stands_for.target
         if not rows.tree:
-            values = each(lambda data: _label_or_none(data, self.label), at.example())
-            return self.targets(values, at)
+            return self.targets(self._labels_of_example(at), at)
         values = column_of(rows, self.label, path=at.path)
         for link in reversed(links):
             values = move(values, link)
         return self.targets(values, at)
+
+    def _labels_of_example(self, at: Tracing) -> Data:
+        items = at.domain.without_subsets
+        if items.lengths is None:
+            return each(partial(_label_or_none, key=self.label), at.example())
+        places = (take(items.lengths, items.up), items.position)
+        counts, positions = (bring(column, items, at.domain) for column in places)
+        label = partial(_label_of_item, key=self.label)
+        return each(label, at.example(), counts, positions, path=at.path)
 
     def trace_row(self, given: Value, at: Tracing) -> Value:
         features = self.features(given, at)
@@ -111,9 +148,7 @@ class Head(RowBlock):
 
     def evaluate_row(self, given: Value, at: Evaluating) -> Value:
         module = at.module
-        scores = given if module is None else functional.linear(given, module.weight, module.bias)
-        at.scores.append((at.path, scores))
-        return scores
+        return given if module is None else functional.linear(given, module.weight, module.bias)
 
 
 class Classify(Head):
@@ -127,6 +162,7 @@ class Classify(Head):
     linear: bool = True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.classes is not None:
             fix(self, classes=tuple(dict.fromkeys(map(symbol, self.classes))))
 
@@ -143,6 +179,13 @@ class Classify(Head):
             raise DataError(
                 f"nothing in the training data has a {self.label!r}. Read the data with "
                 "`label=...`. For one label per tree, put Root() before the head.",
+                path,
+            )
+        fractions = sum(isinstance(label, float) and not label.is_integer() for label in counts)
+        if fractions > _MOST_FRACTIONS and not self.classes:
+            raise DataError(
+                f"{self.label!r} has {fractions} different fractions, so it does not look like a "
+                "class. Predict it with Regress, or list the classes with Classify(classes=[...]).",
                 path,
             )
         classes = list(self.classes or sorted(counts, key=lambda c: (isinstance(c, str), c)))
@@ -188,6 +231,10 @@ class Rate(Regress):
 
     low: int = 1
     high: int = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_width(self, self.high - self.low, "step from low to high")
 
     def width(self, vocabulary: Vocabulary | None) -> int:
         return self.high - self.low + 1

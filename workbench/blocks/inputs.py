@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from workbench.blocks.base import Block, check_width, fix
+from workbench.blocks.base import Block, as_shape, check_width, fix
 from workbench.blocks.domains import Data, Relation, choose, each, integers, items_of, once
-from workbench.blocks.errors import Misfit
+from workbench.blocks.errors import Misfit, brief
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import RowBlock
 from workbench.blocks.terms import numbers
 from workbench.blocks.tracing import Tracing
-from workbench.blocks.tree_domains import checked_tree, column_of, nodes_of
+from workbench.blocks.tree_domains import checked_tree, column_of, nodes_of, read_column
 from workbench.blocks.values import Fields, Items, Seq, Unknown, Value, move
 from workbench.trees import Pair, Tree
 from workbench.trees.transforms import binarise, dependency_to_binary
@@ -37,7 +37,7 @@ def read_field(data: Any, key: Any) -> Any:
         return getattr(data, key) if by_name else data[key]
     except (LookupError, TypeError):
         has = f"; it has {reprlib.repr(list(data))}" if isinstance(data, Mapping) else ""
-        raise Misfit(f"there is no key {key!r} in {reprlib.repr(data)}{has}.") from None
+        raise Misfit(f"there is no key {key!r} in {brief(data)}{has}.") from None
 
 
 @once
@@ -178,7 +178,7 @@ class Column(RowBlock):
         return Seq(nodes, column_of(nodes, self.name, path=at.path))
 
     def evaluate_row(self, given: Value, at: Evaluating) -> Value:
-        return Items(given.column(self.name), given)
+        return Items(read_column(given, self.name), given)
 
 
 class Numbers(RowBlock):
@@ -217,11 +217,10 @@ class Vector(Numbers):
     shape: int | tuple[int, ...]
 
     def __post_init__(self) -> None:
-        for size in self.dimensions():
-            check_width(self, size)
+        self.dimensions()
 
     def dimensions(self) -> tuple[int, ...]:
-        return tuple(self.shape) if isinstance(self.shape, Sequence) else (self.shape,)
+        return as_shape(self, self.shape)
 
 
 class OneHot(Numbers):
@@ -234,8 +233,8 @@ class OneHot(Numbers):
     strict: bool = True
 
     def __post_init__(self) -> None:
-        if not isinstance(self.choices, int):
-            fix(self, choices=tuple(self.choices))
+        is_count = isinstance(self.choices, int | np.integer)
+        fix(self, choices=int(self.choices) if is_count else tuple(self.choices))  # type: ignore[arg-type]
         check_width(self, len(self._listed()), "number of choices")
 
     def _listed(self) -> Sequence[Any]:

@@ -12,14 +12,14 @@ import torch
 from torch.nn import functional
 
 from workbench.blocks import terms
-from workbench.blocks.base import Block, as_block, check_width, fix
+from workbench.blocks.base import Block, as_block, as_shape, check_width, fix, source
 from workbench.blocks.domains import each
 from workbench.blocks.inputs import POSITIONAL
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import RowBlock, evaluate_parts, trace_parts
 from workbench.blocks.terms import Opaque, Term, pointwise
 from workbench.blocks.tracing import Tracing
-from workbench.blocks.values import Fields, Value, agree, leaves, map_leaves
+from workbench.blocks.values import Fields, Seq, Value, agree, describe, leaves, map_leaves
 from workbench.blocks.weights import Parameters, glorot
 
 
@@ -106,6 +106,17 @@ class Abs(Activation):
 class Concat(RowBlock):
     """Flatten the tensors of a tuple, nested or not, and join them into one vector."""
 
+    def trace(self, given: Value, at: Tracing) -> Value:
+        # Applied to each item, as to any sequence, it would silently do nothing.
+        item = given.item if isinstance(given, Seq) and not given.domain.tree else None
+        if isinstance(item, Term) and len(item.shape or ()) == 1:
+            advice = (
+                "A sequence has no fixed length. Put `Pad(2) >>` before it to join two items, "
+                "such as the trees of a pair, or pool them with Sum, Mean or Max."
+            )
+            at.refuse(given, "a tuple of tensors", advice)
+        return super().trace(given, at)
+
     def trace_row(self, given: Value, at: Tracing) -> Value:
         parts = [at.tensor(part) for part in leaves(given)]
         return terms.concat(parts) if parts else at.refuse(given, "tensors", "It has none to join.")
@@ -128,7 +139,7 @@ class Constant(Block):
         if self.trainable:
             at.weights(shape, lambda *_: Parameters(value=torch.tensor(self.value)))
             return Term("weight", at.domain, shape, detail=f"{at.path}.value")
-        if np.ptp(self.value) == 0:
+        if np.min(self.value) == np.max(self.value):
             return terms.constant(np.max(self.value), at.domain, shape)
         return terms.numbers(each(lambda _: self.value, at.domain.example), shape)
 
@@ -137,18 +148,39 @@ class Constant(Block):
 
 
 class Zeros(Block):
-    """A vector of zeros, whatever the input."""
+    """Zeros of this width, or of this shape if given a tuple, whatever the input."""
 
-    width: int
+    shape: int | tuple[int, ...]
 
     def __post_init__(self) -> None:
-        check_width(self, self.width)
+        as_shape(self, self.shape)
 
     def trace(self, given: Value, at: Tracing) -> Value:
-        return terms.constant(0, at.domain, (self.width,))
+        return terms.constant(0, at.domain, as_shape(self, self.shape))
 
     def evaluate(self, given: Value, at: Evaluating) -> Value:
-        return at.tensor([0] * self.width)
+        return at.tensor(np.zeros(self.shape))
+
+
+class Expect(RowBlock):
+    """Pass on a tensor of this width or shape, and refuse any other.
+
+    In a recursion, it also settles a width that nothing else does.
+    """
+
+    shape: int | tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        as_shape(self, self.shape)
+
+    def trace_row(self, given: Value, at: Tracing) -> Value:
+        term, expected = at.tensor(given), terms.constant(0, at.domain, as_shape(self, self.shape))
+        if not agree(term, expected):
+            at.refuse(given, describe(expected), "Change the block before it, or what it expects.")
+        return expected if term.shape is None else term
+
+    def evaluate_row(self, given: Value, at: Evaluating) -> Value:
+        return given
 
 
 class Dropout(RowBlock):
@@ -199,6 +231,7 @@ class Arithmetic(RowBlock):
     def __post_init__(self) -> None:
         for side in ("left", "right"):
             value = getattr(self, side)
+            value = value.item() if isinstance(value, np.generic) else value
             fix(self, **{side: value if isinstance(value, int | float) else as_block(value)})
 
     @property
@@ -206,7 +239,8 @@ class Arithmetic(RowBlock):
         return _OPERATORS[self.operator][0].title()
 
     def __repr__(self) -> str:
-        left, right = (s.operand() if isinstance(s, Block) else s for s in (self.left, self.right))
+        sides = (self.left, self.right)
+        left, right = (s.operand() if isinstance(s, Block) else source(s) for s in sides)
         return f"{left} {self.operator} {right}"
 
     def operand(self) -> str:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import torch
 
 from workbench import display
-from workbench.blocks.base import Block, Named, source
+from workbench.blocks.base import Block, Composite, Named
 from workbench.blocks.errors import BlockTypeError
+from workbench.blocks.functions import Function
 from workbench.blocks.layers import Arithmetic
 from workbench.blocks.sites import Site, place
 from workbench.blocks.structure import Pipe
@@ -25,6 +26,7 @@ class OutlineRow(NamedTuple):
     title: str
     gives: str  # empty if the type is not known
     parameters: int | None  # inside this block; None if that depends on the data
+    is_detail: bool = False  # an unnamed part of a prebuilt block
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,20 @@ class Outline:
 
     rows: list[OutlineRow]
 
+    def text(self, full: bool = False) -> str:
+        """The table. Of a prebuilt block it has only the named steps, unless `full`."""
+        lines, above = [("block", "gives", "parameters")], list[int]()
+        for row in self.rows:
+            above = [depth for depth in above if depth < row.depth]
+            if full or not row.is_detail:
+                count = {None: "?", 0: ""}.get(row.parameters, f"{row.parameters or 0:,}")
+                lines.append(("  " * len(above) + row.title, row.gives, count))
+                above.append(row.depth)
+        left, middle = (max(len(line[k]) for line in lines) for k in (0, 1))
+        return "\n".join(f"{a:{left}}  {b:{middle}}  {c:>10}".rstrip() for a, b, c in lines)
+
     def __repr__(self) -> str:
-        titles = ["  " * row.depth + row.title for row in self.rows]
-        left, middle = max(map(len, titles)), max(len(row.gives) for row in self.rows)
-        counts = ["?" if n is None else f"{n:,}" if n else "" for *_, n in self.rows]
-        lines = zip(titles, self.rows, counts, strict=True)
-        return "\n".join(f"{t:{left}}  {r.gives:{middle}}  {n:>9}".rstrip() for t, r, n in lines)
+        return self.text()
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return display.mimebundle(self)
@@ -52,7 +62,9 @@ def _title(block: Block) -> str:
     args, keywords = block.arguments()
     if any(isinstance(arg, Block | Mapping) for arg in (*args, *keywords.values())):
         return block.title
-    return repr(block) if len(repr(block)) < 60 else f"{block.title}({source(args[0])[:20]}, ...)"
+    if len(text := repr(block)) < 50:
+        return text
+    return block.title if isinstance(block, Function) else f"{text[:45]}...)"
 
 
 def _has_a_line(site: Site) -> bool:
@@ -63,6 +75,13 @@ def _has_a_line(site: Site) -> bool:
     return not (wrapper and site.block.encloses and not isinstance(wrapper.block, Named))
 
 
+def _is_detail(site: Site) -> bool:
+    above = site.parent
+    while above and (isinstance(above.block, Named) or not isinstance(above.block, Composite)):
+        above = above.parent
+    return above is not None and not isinstance(site.block, Named)
+
+
 def _rows(
     site: Site, depth: int, graph: Graph | None, sizes: Mapping[str, Any]
 ) -> Iterator[OutlineRow]:
@@ -71,7 +90,7 @@ def _rows(
         inside = [sizes[path] for path in {part.path for part in site.walk()} if path in sizes]
         gives = describe(graph.types[site]) if graph and site in graph.types else ""
         count = None if None in inside else sum(inside)
-        yield OutlineRow(site.path, depth, _title(site.block), gives, count)
+        yield OutlineRow(site.path, depth, _title(site.block), gives, count, _is_detail(site))
     for part in site.parts:
         yield from _rows(part, depth + shown, graph, sizes)
 

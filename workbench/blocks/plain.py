@@ -15,6 +15,7 @@ from workbench.blocks.errors import DataError, Misfit
 from workbench.blocks.sites import Site
 from workbench.blocks.values import Fields, Items, Repeat, Value
 from workbench.blocks.weights import Weights
+from workbench.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Evaluating:
     types: Mapping[Site, Value]  # from tracing; only to shape the zeros of empty inputs
     subject: Any = None
     scope: Mapping[Any, Any] = field(default_factory=dict)
-    scores: list[tuple[str, torch.Tensor]] = field(default_factory=list)  # by head path
+    unfinished: set[Any] = field(default_factory=set)  # the recursion steps above this one
 
     @property
     def path(self) -> str:
@@ -77,6 +78,14 @@ def evaluate(at: Evaluating, given: Value) -> Value:
     return result
 
 
+class NodeValues(list[Any]):
+    """A value for each node. It keeps its tree, so that it can be the input of another `eval`."""
+
+    def __init__(self, values: list[Any], tree: Tree) -> None:
+        super().__init__(values)
+        self.tree = tree
+
+
 def to_python(value: Value) -> Any:
     """Tuples, dicts and lists in place of the evaluator's containers."""
     match value:
@@ -84,8 +93,9 @@ def to_python(value: Value) -> Any:
             return tuple(map(to_python, values))
         case Fields(values, tuple(names)):
             return dict(zip(names, map(to_python, values), strict=True))
-        case Items(values):
-            return list(map(to_python, values))
+        case Items(values, tree):
+            items = list(map(to_python, values))
+            return items if tree is None else NodeValues(items, tree)
         case Repeat(inner):
             return to_python(inner)
     return value

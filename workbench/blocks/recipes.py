@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from dataclasses import field
 
-from workbench.blocks.base import Block, Composite
+from workbench.blocks.base import Block, Composite, check_width
 from workbench.blocks.cells import Cell
 from workbench.blocks.embeddings import Embed
 from workbench.blocks.heads import Classify, Rate
 from workbench.blocks.inputs import POSITIONAL, Column, Get, Split
-from workbench.blocks.layers import Abs, Concat, Linear, ReLU, Sigmoid
+from workbench.blocks.layers import Abs, Concat, Constant, Dropout, Linear, ReLU, Scale, Sigmoid
 from workbench.blocks.sequences import Map, Mean, Sum, Words, Zip
-from workbench.blocks.structure import AllOf
+from workbench.blocks.structure import AllOf, Use, Wire
 from workbench.blocks.sweeps import RNN, Previous
+
+_DEEPEST_FRACTAL = 5
+
+
+def _last() -> Block:
+    """The last item of a sequence; of an empty one, zeros."""
+    return Get(slice(-1, None)) >> Sum()
 
 
 class BagOfWords(Composite):
@@ -32,7 +39,7 @@ class LSTM(Cell):
 
     def open(self) -> Block:
         states = Words() >> self.cell()
-        return states if self.every_word else states >> Get(-1)
+        return states if self.every_word else states >> _last()
 
 
 class BiLSTM(LSTM):
@@ -43,7 +50,7 @@ class BiLSTM(LSTM):
         forward, backward = self.cell().named("forward"), backwards >> self.cell().named("backward")
         if self.every_word:
             return Words() >> AllOf(forward, backward >> backwards) >> Zip() >> Concat()
-        return Words() >> AllOf(forward >> Get(-1), backward >> Get(-1)) >> Concat()
+        return Words() >> AllOf(forward >> _last(), backward >> _last()) >> Concat()
 
 
 class Features(Composite):
@@ -63,7 +70,39 @@ class Characters(Composite):
 
     def open(self) -> Block:
         states = Map(Embed(width=self.embedding)) >> LSTM(self.width).cell()
-        return Column("word") >> Map(states >> Get(slice(-1, None)) >> Sum())
+        return Column("word") >> Map(states >> _last())
+
+
+class Fractal(Composite):
+    """A FractalNet (Larsson and others 2017): the mean of `layer` and of two fractals in a row,
+    nested `depth` times. Every copy of `layer` has its own weights.
+
+    While training, each join drops each of its two paths with probability `drop_path`, but never
+    both.
+    """
+
+    layer: Block
+    depth: int
+    drop_path: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_width(self, self.depth, "depth")
+        if self.depth > _DEEPEST_FRACTAL:
+            raise ValueError(f"A Fractal doubles with each depth; the most is {_DEEPEST_FRACTAL}.")
+        self.open()  # checks the other arguments
+
+    def open(self) -> Block:
+        half = (
+            self.layer if self.depth == 1 else Fractal(self.layer, self.depth - 1, self.drop_path)
+        )
+        dropped = 1 - (Constant(1) >> Dropout(self.drop_path, "node")) >> ReLU()
+        return Wire(
+            # 1 or 0 if one path is dropped, and a half if neither or both are.
+            share=(1 + dropped - dropped) / 2,
+            out=(AllOf(self.layer, Use("share")) >> Scale())
+            + (AllOf(half >> half, 1 - Use("share")) >> Scale()),
+        )
 
 
 class Compare(Composite):
@@ -83,7 +122,7 @@ class Similarity(Composite):
     weight: float = 1.0
 
     def open(self) -> Block:
-        rate = Rate(self.label, self.low, self.high, weight=self.weight)
+        rate = Rate(self.label, low=self.low, high=self.high, weight=self.weight)
         return Compare() >> Linear(self.hidden) >> Sigmoid() >> rate
 
 

@@ -64,7 +64,7 @@ def recur(
 
 def _infer(at: Tracing, body: Callable[..., dict[str, Value]], clock: Hashable) -> dict[str, Any]:
     guesses: dict[str, Value] = {}
-    seen = []
+    seen: list[list[str]] = []
     while True:
         trial = at.trial()
         states = States(trial, guesses, clock)
@@ -79,6 +79,6 @@ def _infer(at: Tracing, body: Callable[..., dict[str, Value]], clock: Hashable) 
             at.fail(
                 f"the width of '{at.path}' cannot be inferred, because it depends only on itself.",
                 [trial.gives(guesses[name]) for name in unknown],
-                "End it in a block with a width of its own, such as Linear(100).",
+                "End it in a block with a width of its own, such as Linear(100) or Expect(100).",
             )
         seen.append(progress)

@@ -7,8 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
+
 from workbench.blocks.base import Block, as_block, fix
 from workbench.blocks.domains import Data, Domain, Relation
+from workbench.blocks.errors import Misfit
+from workbench.blocks.limits import CIRCULAR, ENDLESS, MAX_DEPTH
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.recurrence import States, recur
 from workbench.blocks.sites import Site
@@ -47,7 +51,7 @@ class Again(Block):
 
     def trace(self, given: Value, at: Tracing) -> Value:
         if Recursion(self.name) not in at.scope:
-            at.fail(f"'{self.name}' is used outside its Recursive.", [], "")
+            at.fail(f"'{self.name}' is used outside its Recursive.", [], "Use the whole Recursive.")
         (argument, states), steps = at.scope[Recursion(self.name)]
         if not agree(argument, given):
             at.fail(
@@ -85,8 +89,11 @@ class Recursive(Block, init=False):
     body: Block
 
     def __init__(self, body: Callable[[Block], Block] | Block, name: str = "") -> None:
+        if not name and not isinstance(body, Block):
+            name = next(iter(inspect.signature(body).parameters), "")
+        if not name:
+            raise TypeError("Recursive needs a function of itself, as in `lambda encode: ...`.")
         if not isinstance(body, Block):
-            name = name or next(iter(inspect.signature(body).parameters))
             again = Again(name)
             body = as_block(body(again))
             _check_not_hidden(again, body, hidden=False)
@@ -137,7 +144,14 @@ class Recursive(Block, init=False):
         return result
 
     def evaluate(self, given: Value, at: Evaluating) -> Value:
-        return (yield replace(at, subject=next(leaves(given))).call(0, given))
+        data = [part for part in leaves(given) if not torch.is_tensor(part)]
+        step = (at.site, *map(id, data))
+        if step in at.unfinished or len(at.unfinished) > MAX_DEPTH:
+            raise Misfit(CIRCULAR if step in at.unfinished else ENDLESS)
+        at.unfinished.add(step)
+        result = yield replace(at, subject=data[0] if data else None).call(0, given)
+        at.unfinished.remove(step)
+        return result
 
 
 def _hand_down(argument: Value, calls: list[Call]) -> None:

@@ -59,6 +59,8 @@ def from_json(value: Any, vectors: Callable[[Any], Vectors]) -> Any:
         case {"vectors": reference}:
             return vectors(reference)
         case {"block": [name, args, named]}:
+            if name not in BLOCKS:
+                raise ValueError(f"it has a block {name!r}, which this version does not know")
             return BLOCKS[name](*map(convert, args), **{key: convert(part) for key, part in named})
         case {"code": _}:
             raise NeedsCode

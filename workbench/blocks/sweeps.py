@@ -14,10 +14,16 @@ from workbench.blocks.inputs import as_sequence
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.recurrence import States, recur
 from workbench.blocks.sequences import as_items
-from workbench.blocks.structure import Wire
+from workbench.blocks.structure import Use, Wire
 from workbench.blocks.terms import Term, follow, gather, total
 from workbench.blocks.tracing import Tracing
-from workbench.blocks.tree_domains import child_link, column_of, parent_link, parents_of
+from workbench.blocks.tree_domains import (
+    child_link,
+    column_of,
+    parent_link,
+    parents_of,
+    read_column,
+)
 from workbench.blocks.values import (
     Items,
     Seq,
@@ -100,7 +106,7 @@ class TopDown(Sweep, init=False):
     """A cell that runs from the root to the leaves. `Parent("h")` reads step h of the parent."""
 
     def visits(self, items: Items) -> Iterable[tuple[int, list[int]]]:
-        parents = parents_of(items.tree).tolist()  # type: ignore[arg-type]
+        parents = parents_of(items.tree).tolist()
         for node, _ in _from_the_top(items.tree):
             yield node, [parents[node]] if parents[node] >= 0 else []
 
@@ -238,4 +244,6 @@ class Node(Block):
         return bring(column_of(nodes, self.column, path=at.path), nodes, at.domain)
 
     def evaluate(self, given: Value, at: Evaluating) -> Value:
-        return at.scope[Sweep].tree.column(self.column)[at.scope[Sweep].place]
+        if Sweep not in at.scope:
+            return Use(self.column).evaluate(given, at)
+        return read_column(at.scope[Sweep].tree, self.column)[at.scope[Sweep].place]

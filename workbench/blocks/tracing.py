@@ -43,6 +43,7 @@ class Graph:
     named: list[tuple[str, Term]] = field(default_factory=list)
     states: list[tuple[str, Term]] = field(default_factory=list)  # what each recurrence gives
     types: dict[Site, Value] = field(default_factory=dict)
+    inputs: dict[Site, Value] = field(default_factory=dict)
     origins: dict[Value, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     # Pass every node through Root, to see what the head would make of each.
@@ -68,6 +69,7 @@ class Tracing:
         return replace(self, site=self.site.parts[part]).run(given)
 
     def run(self, given: Value) -> Value:
+        self.graph.inputs[self.site] = given
         result = self.graph.types[self.site] = self.site.block.trace(given, self)
         for value in (result, *(term for _, term in terms_in(result))):
             self.graph.origins.setdefault(value, self.path)
@@ -147,13 +149,16 @@ class Tracing:
 
     def tree(self, given: Value) -> Seq:
         if not (isinstance(given, Seq) and given.domain.tree):
-            if isinstance(given, Fields):
-                self.refuse(given, "a tree of vectors")
-            advice = (
-                'Start from the nodes of a tree, as in `Embed("word", 100) >> ...`. '
-                "If the tree comes out of a Transform, add `>> AsTree()` after that."
+            advice = {
+                Fields: _usual_advice(given),
+                Data: 'Put `Embed("word", 100) >>` before it.',
+                Seq: "Only Embed and Column on a Tree, and the cells after them, keep the tree.",
+            }
+            otherwise = (
+                "Put it before Root or any other block that pools the nodes. If the data is a "
+                "Tree that comes out of a Transform or a recursion, add `AsTree() >>` before Embed."
             )
-            self.refuse(given, "a tree of vectors", advice)
+            self.refuse(given, "a tree of vectors", advice.get(type(given), otherwise))
         return given
 
 

@@ -1,6 +1,6 @@
 """The row domains of a tree: its nodes, their children, its roots and its words."""
 
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -39,13 +39,22 @@ def checked_tree(value: Any) -> Tree:
     return value
 
 
-def parents_of(tree: Tree) -> np.ndarray:
+def parents_of(tree: Tree | None) -> np.ndarray:
+    if tree is None:
+        raise Misfit("needs a value for each node of a tree, such as Embed's `eval` gives.")
     if tree.parents is None:
         raise Misfit(
             "this sentence has no heads yet. Parse it first, or use a design that ignores the "
             "tree, such as LSTM or BagOfWords."
         )
     return tree.parents
+
+
+def read_column(tree: Tree, name: str) -> list[Any]:
+    try:
+        return tree.column(name)
+    except KeyError as error:
+        raise Misfit(f"{error.args[0]}.") from None
 
 
 @once
@@ -57,7 +66,7 @@ def nodes_of(tree: Data, *, path: str) -> Domain:
 @once
 def column_of(nodes: Domain, name: str, *, path: str) -> Data:
     assert nodes.tree is not None
-    return flatten(each(methodcaller("column", name), nodes.tree, path=path), nodes, path)
+    return flatten(each(lambda tree: read_column(tree, name), nodes.tree, path=path), nodes, path)
 
 
 @once

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from workbench.blocks.domains import Data
 ABSENT, UNKNOWN = -1, 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Vocabulary:
     """`values[i]` has code i + 1. Code 0 is any other value, and None has code -1."""
 
@@ -27,9 +28,14 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __repr__(self) -> str:
+        return f"Vocabulary({len(self):,} values: {reprlib.repr(self.values)})"
+
     @cached_property
     def _codes(self) -> dict[Any, int]:
-        return {value: code for code, value in enumerate(self.values, 1)} | {None: ABSENT}
+        # Backwards, so that a word which a file of vectors lists twice keeps its first row.
+        codes = dict(zip(reversed(self.values), range(len(self), 0, -1), strict=True))
+        return codes | {None: ABSENT}
 
     def code(self, value: Any) -> int:
         code = self._codes.get(value, UNKNOWN)
@@ -45,10 +51,10 @@ class Vocabulary:
     def hiding_chances(self) -> np.ndarray:
         """By code, how often training shows a value as unknown, so that the unknown row learns.
 
-        Rare values are hidden most (Kiperwasser and Goldberg 2016).
+        Rare values are hidden most (Kiperwasser and Goldberg 2016), and uncounted ones never.
         """
-        counts = np.array([0, *(self.counts or [np.inf] * len(self))], dtype=np.float64)
-        return 0.25 / (0.25 + counts)
+        counts = np.array([0, *(self.counts or [0] * len(self))], dtype=np.float64)
+        return np.where(counts > 0, 0.25 / (0.25 + counts), 0)
 
 
 @dataclass(eq=False)

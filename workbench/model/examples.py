@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from workbench.blocks.inputs import Get, Transform
 from workbench.blocks.sequences import Span
 from workbench.blocks.sites import Site
 from workbench.blocks.structure import OneOf
+from workbench.blocks.tracing import Graph
+from workbench.blocks.vocabulary import Vocabulary
 from workbench.trees import Pair, Pairs, Tree, Treebank
 
 
@@ -27,6 +30,16 @@ def listed(data: Iterable[Any], like: Form = None) -> list[Any]:
     if like == "tree" and isinstance(examples[0], str):
         raise DataError("This model takes trees, not text. Read them with wb.read or wb.read_text.")
     return examples
+
+
+def warn_of_empty_columns(graph: Graph, vocabularies: Mapping[str, Vocabulary]) -> None:
+    paths = (need.path for need in graph.vocabularies if need.values.domain.tree)
+    for path in dict.fromkeys(path for path in paths if not vocabularies[path]):
+        warnings.warn(
+            f"'{path}' finds no values in the training data: its column is empty, or nothing in "
+            "it reaches min_count. So it cannot tell the nodes apart.",
+            stacklevel=3,
+        )
 
 
 def cannot_change(data: Any, design: Site) -> bool:

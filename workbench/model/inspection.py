@@ -14,13 +14,14 @@ from workbench.blocks.building import finish
 from workbench.blocks.domains import Domain, once
 from workbench.blocks.encoding import Columns, all_terms, anchor
 from workbench.blocks.errors import BlockTypeError, DataError
-from workbench.blocks.heads import Classify, Regress
+from workbench.blocks.heads import Classify
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.vocabulary import UNKNOWN
 from workbench.engine.encoded import Encoded
 from workbench.model.recording import compute, named_terms
+from workbench.model.scoring import verdict
 from workbench.model.step_trees import steps_as_tree
-from workbench.trees import Tree
+from workbench.trees import Pairs, Tree, Treebank
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
@@ -138,6 +139,8 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
 
 
 def inspect(model: Model, example: Any) -> Inspection:
+    if isinstance(example, Treebank | Pairs):
+        raise DataError("inspect takes one example, such as data[0], not a whole collection.")
     encoded, named = model.encode([example], labelled=False), named_terms(model)
     found = _Views(encoded.columns)
     for term in all_terms(model.graph):
@@ -160,20 +163,4 @@ def inspect(model: Model, example: Any) -> Inspection:
             view.state = path if term in states else view.state
     views = list(found.views.values())
     _add_probabilities(model, example, views)
-    return Inspection(views, model.classes, *_verdict(model, encoded), list(model.graph.notes))
-
-
-def _verdict(model: Model, encoded: Encoded) -> tuple[Any, np.ndarray | None, Any]:
-    heads = [out for out in model.graph.outputs if isinstance(out.head, Classify | Regress)]
-    table = model.predict(encoded) if heads else None
-    if table is None or "node" in table:
-        return None, None, None
-    output, columns, row = heads[0], encoded.columns, 0
-    if output.roots:
-        row = columns.follow(output.roots.index.domain, [output.roots])[0]
-    labels = columns[output.labels] if output.labels else []
-    gold = labels[row] if len(labels) else None
-    if "value" in table:
-        return float(table["value"].iloc[0]), None, None if gold != gold else gold
-    chances = table.iloc[0, 2 : 2 + len(model.classes)].to_numpy(dtype=np.float32)
-    return model.classes[int(chances.argmax())], chances, gold
+    return Inspection(views, model.classes, *verdict(model, encoded), list(model.graph.notes))

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Data = Iterable[Any] | Encoded
+KINDS: dict[str, type[Model]] = {}  # the classes that a saved model may name
 
 
 class Model(nn.Module):
@@ -59,11 +60,16 @@ class Model(nn.Module):
         kernels: str = "auto",
     ) -> None:
         super().__init__()
-        examples = data_sets.listed(data)
+        design, examples = as_block(design), data_sets.listed(data)
         self._trace(design, form_of(examples[0]), seed, kernels)
         columns = Columns(self.graph, examples)
         self._adopt(build(self.graph, columns, seed), device)
         self._remember(data, Encoded(columns, self.vocabularies))
+        data_sets.warn_of_empty_columns(self.graph, self.vocabularies)
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("workbench."):
+            KINDS[cls.__name__] = cls
 
     @classmethod
     def assemble(
@@ -73,9 +79,12 @@ class Model(nn.Module):
         model = cls.__new__(cls)
         nn.Module.__init__(model)
         model._trace(design, form, seed, "auto")
-        finish(model.graph, vocabularies)
-        model._adopt(Weights(model.graph.makers, vocabularies, seed), device)
+        model._furnish(vocabularies, device)
         return model
+
+    def _furnish(self, vocabularies: dict[str, Vocabulary], device: Any) -> None:
+        finish(self.graph, vocabularies)
+        self._adopt(Weights(self.graph.makers, vocabularies, self.seed), device)
 
     def _trace(self, design: Block, form: Form, seed: int, kernels: str) -> None:
         if kernels not in KERNELS:
@@ -94,14 +103,31 @@ class Model(nn.Module):
         self._encoded: dict[int, Encoded] = {}
         self._fixed_parameters: list[tuple[str, nn.Parameter]] | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What a copy or a pickle keeps. The graph and the kernels are made again."""
+        settings = ("dropout", "class_weights")
+        return {
+            "origin": (self.design, self.form, self.seed, self.kernels),
+            "vocabularies": self.vocabularies,
+            "settings": {name: copy.copy(getattr(self, name)) for name in settings},
+            "anchor": self.weights.anchor,
+            "weights": self.state_dict(),
+            "trainable": self.trainable(),
+            "training": self.training,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        nn.Module.__init__(self)
+        self._trace(*state["origin"])
+        self._furnish(state["vocabularies"], state["anchor"].device)
+        self.to(state["anchor"].dtype).load_state_dict(state["weights"])
+        for name, parameter in self.weights.named_parameters():
+            parameter.requires_grad_(name in state["trainable"])
+        vars(self).update(state["settings"])
+        self.train(state["training"])
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = self.assemble(self.design, self.form, self.vocabularies, self.seed, self.device)
-        twin.to(self.weights.dtype).load_state_dict(self.state_dict())
-        for theirs, ours in zip(twin.parameters(), self.parameters(), strict=True):
-            theirs.requires_grad_(ours.requires_grad)
-        twin.dropout, twin.kernels = dict(self.dropout), self.kernels
-        twin.class_weights = copy.copy(self.class_weights)
-        return twin.train(self.training)
+        return copy.copy(self)  # the weights are copied; the design and vocabularies never change
 
     @property
     def device(self) -> torch.device:
@@ -143,7 +169,7 @@ class Model(nn.Module):
         if path not in sites:
             near = ", ".join(map(repr, get_close_matches(path, sites, 3, 0.3)))
             raise KeyError(f"There is no block at {path!r}. The nearest paths are {near}.")
-        return Placed(sites[path], self.weights, self.graph.types)
+        return Placed(sites[path], self.weights, self.graph)
 
     def outline(self) -> Outline:
         return outline(self.site, self.graph, self.weights)
@@ -183,6 +209,10 @@ class Model(nn.Module):
     def scores(self) -> tuple[Term, ...]:
         return tuple(output.scores for output in self.graph.outputs)
 
+    @property
+    def results(self) -> tuple[Term, ...]:
+        return self.scores or tuple(term for _, term in terms_in(self.graph.result))
+
     def trainable(self) -> tuple[str, ...]:
         parameters = self._fixed_parameters or self.weights.named_parameters()
         return tuple(name for name, parameter in parameters if parameter.requires_grad)
@@ -206,7 +236,7 @@ class Model(nn.Module):
     def forward(self, data: Data | Batch) -> Any:
         """The scores of the head, or without a head the design's result: a row per example, or
         per node or item. Several heads or tensors come as a tuple."""
-        wanted = self.scores or tuple(term for _, term in terms_in(self.graph.result))
+        wanted = self.results
         _, results = self._differentiable(wanted, self._batch(data, labelled=False))
         shaped = [r.reshape(len(r), *(t.shape or ())) for r, t in zip(results, wanted, strict=True)]
         return shaped[0] if len(shaped) == 1 else tuple(shaped)
@@ -217,7 +247,7 @@ class Model(nn.Module):
         return losses.mean_loss(run, scores, self.class_weights)
 
     def gradients(self, batch: Batch) -> tuple[torch.Tensor, dict[str, Gradient]]:
-        """The loss and its gradients, which stay valid until the next call. `.grad` is untouched."""
+        """The loss and its gradients, valid until the next call. `.grad` is untouched."""
         self._latest = None  # frees its workspace for this batch
         self._latest = run = self.run(self.scores, batch, learning=True, dropout=True)
         loss, seeds = losses.loss_and_seeds(run, self.class_weights)
@@ -261,10 +291,17 @@ class Model(nn.Module):
     def first_non_finite(self, batch: Batch) -> str | None:
         return probing.first_non_finite(self, batch)
 
+    def waves(self, data: Data) -> int:
+        """How many waves, one after another, these examples need as one batch."""
+        return probing.waves(self, self._batch(data, labelled=False))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         from workbench.model.saving import write
 
         write(path, self)
+
+
+KINDS["Model"] = Model
 
 
 def _forget(model: weakref.ref[Model], key: int) -> None:

@@ -89,6 +89,12 @@ def _depth_gradients(run: Pass) -> dict[str, np.ndarray]:
     return found
 
 
+def waves(model: Model, batch: Batch) -> int:
+    program = model.run(model.results, batch, kernels="torch").workspace.program
+    levels = (batch.encoded.waves(stage).values() for stage in program.loops)
+    return sum(max(int(rows.max(initial=-1)) for rows in stage) + 1 for stage in levels)
+
+
 def first_non_finite(model: Model, batch: Batch) -> str | None:
     """Name the first value that is not finite although all its inputs are."""
     columns, everything = batch.encoded.columns, reachable(model.scores)
@@ -128,7 +134,7 @@ def first_non_finite(model: Model, batch: Batch) -> str | None:
 
 
 def _in_loss_or_gradient(model: Model, batch: Batch) -> str | None:
-    for alone in batch.encoded.batches(batch.examples[:, None], batch.seed):
+    for alone in batch.encoded.batches(list(batch.examples[:, None]), batch.seed):
         loss, gradients = model.gradients(alone)
         blocks = [] if loss.isfinite() else [model.graph.outputs[0].path]
         for name in reversed([name for name, _ in model.named_parameters() if name in gradients]):

@@ -6,6 +6,7 @@ import json
 import os
 import zlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from workbench.blocks.base import Block
+from workbench.blocks.base import Block, as_block
 from workbench.blocks.embeddings import Embed
 from workbench.blocks.serialising import NeedsCode, from_json, to_json
 from workbench.blocks.sites import place
 from workbench.blocks.vocabulary import Vocabulary
 from workbench.files import replacing
-from workbench.model.model import Model
+from workbench.model.model import KINDS, Model
 from workbench.vectors import Vectors
 
 FORMAT, VERSION = "tree-workbench", 1
@@ -39,8 +40,9 @@ def _describe(design: Block) -> Any:
 
 def _checksum(tensors: Tensors) -> str:
     total = 0
-    for name in sorted(tensors):
-        total = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy(), total)  # type: ignore[arg-type]
+    for name, tensor in sorted(tensors.items()):
+        total = zlib.crc32(f"{name} {tensor.dtype} {list(tensor.shape)}".encode(), total)
+        total = zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy(), total)  # type: ignore[arg-type]
     return str(total)
 
 
@@ -52,6 +54,7 @@ def write(
 ) -> None:
     """Save a model atomically; a checkpoint adds `tensors` and JSON `state` of its own."""
     description = {
+        "kind": next(k.__name__ for k in type(model).__mro__ if k in KINDS.values()),
         "design": _describe(model.design),
         "form": model.form,
         "seed": int(model.seed),
@@ -93,7 +96,7 @@ def _contents(path: Path) -> Tensors:
         raise LoadError(
             f"{path} is cut short, or is not a Tree Workbench model ({error})."
         ) from None
-    if _checksum(contents) != header.get("checksum"):
+    if not (version.isdecimal() and int(version)) or _checksum(contents) != header.get("checksum"):
         raise LoadError(f"{path} is damaged: its contents do not match their checksum.")
     return contents
 
@@ -117,23 +120,24 @@ def read(
             "runs code from a file. Build the same design and pass it: wb.load(path, design=...)."
         ) from None
     except Exception as error:
-        raise LoadError(f"{path} does not hold a model that can be built: {error!r}") from error
+        raise LoadError(f"{path} does not hold a model that can be built: {error}") from error
     return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), extra, state
 
 
 def _model(description: Any, weights: Tensors, design: Block | None, path: Path) -> Model:
     vocabularies = {block: Vocabulary(**v) for block, v in description["vocabularies"].items()}
 
-    def vectors(reference: tuple[str, int]) -> Vectors:
-        block, count = reference
+    @cache  # the uses of a shared Embed must be equal, and so have the very same vectors
+    def vectors(block: str, count: int) -> Vectors:
         matrix = weights[f"weights.{block}.weight"][1 : count + 1].float().numpy()
         return Vectors(vocabularies[block].values[:count], matrix)
 
     if design is None:
-        design = from_json(description["design"], vectors)
-    elif _describe(design) != description["design"]:
+        design = from_json(description["design"], lambda reference: vectors(*reference))
+    elif json.dumps(_describe(design := as_block(design))) != json.dumps(description["design"]):
         raise LoadError(f"The model in {path} was not built from this design:\n\n  {design!r}")
-    model = Model.assemble(design, description["form"], vocabularies, description["seed"], "cpu")
+    kind = KINDS[description.get("kind", "Model")]
+    model = kind.assemble(design, description["form"], vocabularies, description["seed"], "cpu")
     dtypes = {"float64": torch.float64, "float16": torch.float16, "bfloat16": torch.bfloat16}
     model.to(dtypes.get(description["dtype"], torch.float32)).load_state_dict(weights)
     return model

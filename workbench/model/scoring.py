@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from workbench.blocks.embeddings import symbol
 from workbench.blocks.encoding import anchor
 from workbench.blocks.errors import BlockTypeError
 from workbench.blocks.heads import Classify, Output, Regress
@@ -67,11 +68,14 @@ class _Rows:
     def of_examples(self) -> np.ndarray | None:
         """The row that speaks for each example: its only one, its root, or its first step."""
         columns, first = self.encoded.columns, self.outputs[0]
-        if first.roots and not self.outputs[1:]:
+        # The root stands for its tree only in the tree's own label, not in a column such as "tag".
+        if first.roots and first.head.label == "label" and not self.outputs[1:]:
             rows = columns.follow(first.roots.index.domain, [first.roots])
             return rows if len(rows) == columns.count and rows.min() >= 0 else None
+        if any(output.scores.domain.without_subsets.lengths for output in self.outputs):
+            return None
         home, examples = anchor(first.scores.domain)[1], self.examples
-        is_step = home is not columns.graph.examples and not home.tree
+        is_step = home is not columns.graph.examples
         rows = np.flatnonzero(self.nodes == 0) if is_step else np.arange(len(examples))
         rows = rows[np.argsort(examples[rows], kind="stable")]
         return rows if np.array_equal(examples[rows], np.arange(columns.count)) else None
@@ -91,8 +95,11 @@ def _heads(encoded: Encoded) -> dict[str, _Rows]:
     return heads
 
 
-def _all_scores(model: Model, encoded: Encoded) -> dict[Output, torch.Tensor]:
-    return dict(zip(model.graph.outputs, compute(model, model.scores, encoded), strict=True))
+def _all_scores(
+    model: Model, encoded: Encoded, kernels: str | None = None
+) -> dict[Output, torch.Tensor]:
+    scores = compute(model, model.scores, encoded, kernels)
+    return dict(zip(model.graph.outputs, scores, strict=True))
 
 
 def _classification(gold: np.ndarray, guessed: np.ndarray, classes: list[Any]) -> dict[str, Any]:
@@ -183,6 +190,21 @@ def predict(model: Model, encoded: Encoded, nodes: bool) -> pd.DataFrame:
             frames.append(frame)
     table = pd.concat(frames, axis=1) if frames[1:] else frames[0]
     return table.reset_index() if nodes else table
+
+
+def verdict(model: Model, encoded: Encoded) -> tuple[Any, np.ndarray | None, Any]:
+    """The first head's prediction, class probabilities and gold label for a single example."""
+    for path, head in list(_heads(encoded).items())[:1]:
+        if (rows := head.of_examples()) is not None:
+            scores, columns = _all_scores(model, encoded, "torch"), encoded.columns
+            picked = torch.cat([scores[output] for output in head.outputs])[rows]
+            gold = [label for out in head.outputs if out.labels for label in columns[out.labels]]
+            block, label = head.outputs[0].head, symbol(gold[rows[0]])
+            if isinstance(block, Regress):
+                return float(block.value(picked)[0]), None, label
+            chances = picked.softmax(1).float().numpy()[0]
+            return model.vocabularies[path].values[chances.argmax()], chances, label
+    return None, None, None
 
 
 def majority_score(train: Encoded, dev: Encoded) -> float | None:
