@@ -90,6 +90,11 @@ def split_products(roots: list[Term]) -> list[Term]:
         return terms.total(shares)
 
     def rule(term: Term, copy: Copy) -> Term | None:
-        return product(term, [(term.args[0], 0)], copy) if term.op == "linear" else None
+        if term.op != "linear":
+            return None
+        # A product that has been split before reads only some of its weight's columns.
+        firsts = [first for first, _ in term.detail[1] or [(0, 0)]]
+        inputs = term.args[0].args if firsts[1:] else term.args
+        return product(term, list(zip(inputs, firsts, strict=True)), copy)
 
     return _rebuild(roots, rule)

@@ -99,6 +99,8 @@ class Loop:
         return [order[start : start + size] for start in range(done * size, count, size)], seed
 
     def _set_dropout(self) -> None:
+        if hasattr(self.model, "progress"):  # a pipeline's targets are scheduled too
+            self.model.progress = self.fraction
         for site, line in self._dropout.items():
             self.model.dropout[site] = line(self.fraction)
 

@@ -50,6 +50,8 @@ class Run:
                 f"Training needs a model, not a {type(model).__name__}. "
                 "Make one from a design with wb.Model(design, train)."
             )
+        if hasattr(model, "training_defaults"):
+            options = model.training_defaults(data, options) | options
         if options.get("seed") is None:
             options["seed"] = model.seed
         chosen = Options.named(options)
