@@ -100,6 +100,14 @@ def test_more_than_a_tenth_of_dev_in_train(copied, reported):
     assert ("leakage" in found) == reported
 
 
+def test_sentences_that_share_only_their_tags_do_not_leak():
+    train = few()[0]
+    dev = wb.Treebank(tree.replace(words=[word + "s" for word in tree.words]) for tree in train)
+    design = wb.Embed("tag", 16) >> wb.ChildSumTreeLSTM(16) >> wb.Root() >> wb.Classify()
+    assert "leakage" not in findings(design, train, dev, epochs=1)
+    assert "leakage" in findings(design, train, train[:30], epochs=1)
+
+
 def test_a_pair_leaks_only_as_a_whole():
     trees, encoder = few()[0], ENCODER.shared("encoder")
     design = wb.AllOf(wb.Get(0) >> encoder, wb.Get(1) >> encoder) >> wb.Concat() >> wb.Classify()

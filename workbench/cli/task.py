@@ -75,6 +75,7 @@ def design_for(train: Any, arguments: dict[str, Any]) -> Any:
     if on_trees and not parsed:
         raise ValueError(f"--cell {cell} needs trees, and these sentences have no heads: use lstm.")
 
+    design: Any
     if "vectors" in arguments:
         design = wb.Embed("word", vectors=wb.read_vectors(arguments["vectors"]))
     else:

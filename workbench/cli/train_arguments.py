@@ -11,7 +11,13 @@ CELLS = {
     "lstm": "LSTM",
     "bag-of-words": "BagOfWords",
 }
-DEFAULTS = {"file": "reviews", "dev_share": 0.1, "embedding": 128, "hidden": 128, "seed": 0}
+DEFAULTS: dict[str, Any] = {
+    "file": "reviews",
+    "dev_share": 0.1,
+    "embedding": 128,
+    "hidden": 128,
+    "seed": 0,
+}
 
 
 def add_to(commands: Any) -> argparse.ArgumentParser:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from workbench.model import saving
 from workbench.training.examples import Examples
 from workbench.training.options import Options
 from workbench.training.protocol import Trainable
@@ -41,8 +42,6 @@ class Checkpoint:
         return time.monotonic() - self._written >= self._seconds
 
     def write(self, state: dict[str, Any]) -> None:
-        from workbench.model import saving
-
         tensors: dict[str, torch.Tensor] = {}
         packed = {"identity": self._identity, "run": _pack(state, tensors)}
         saving.write(self.path, self._model, tensors=tensors, state=packed)
@@ -50,8 +49,6 @@ class Checkpoint:
 
     def read(self) -> dict[str, Any]:
         """Put the saved weights into the model, and return the state of the run."""
-        from workbench.model import saving
-
         device = self._model.device
         saved, tensors, state = saving.read(self.path, design=self._model.design, device=device)
         if "run" not in state:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workbench.training.examples import Examples, words_of
 from workbench.training.findings import Finding
 from workbench.training.protocol import Encoded
 
@@ -28,10 +29,15 @@ def unknown_words(train: Encoded, dev: Encoded | None) -> Iterator[Finding]:
                 )
 
 
-def leakage(train: Encoded, dev: Encoded | None) -> Iterator[Finding]:
-    if dev is None:
+def leakage(examples: Examples) -> Iterator[Finding]:
+    if (dev := examples.dev) is None:
         return
-    shared = int(np.isin(dev.fingerprints(), train.fingerprints()).sum())
+    in_train, in_dev = examples.train.fingerprints(), dev.fingerprints()
+    shared = int(np.isin(in_dev, in_train).sum())
+    if shared > MOST_SHARED * len(dev):
+        # A design that reads only tags cannot tell many sentences apart, but that is no leak.
+        seen = set(zip(in_train, words_of(examples.given), strict=True))
+        shared = sum(key in seen for key in zip(in_dev, words_of(examples.given_dev), strict=True))
     if shared > MOST_SHARED * len(dev):
         yield Finding(
             "leakage",

@@ -15,7 +15,7 @@ from workbench.training.optimizer import Optimizer
 from workbench.training.protocol import Trainable
 
 FIRST_CHECK = 200
-STEPS_BETWEEN_LOSS_CHECKS = 100
+FIRST_LOSS_CHECK = 50
 PROBED_EXAMPLES = 32
 
 # Causes come before their symptoms.
@@ -25,8 +25,8 @@ GROUPS = ("data", "divergence", "network", "gradient", "loss")
 class Diagnosis:
     """The findings of a run. Each look replaces the one before, so a cured problem goes away.
 
-    Looking inside the network costs as much as a few batches, so it is done after 200, 400,
-    800... steps and at the end. The losses are also looked at between epochs.
+    Looking inside the network costs as much as a few batches, so it is done after 200, 800,
+    3200... steps and at the end. The losses are also looked at between epochs, ever more rarely.
     """
 
     def __init__(
@@ -60,7 +60,10 @@ class Diagnosis:
     def check_data(self) -> None:
         if "data" not in self._found:
             sets = self._examples.train, self._examples.dev
-            self._found["data"] = [*data_checks.unknown_words(*sets), *data_checks.leakage(*sets)]
+            self._found["data"] = [
+                *data_checks.unknown_words(*sets),
+                *data_checks.leakage(self._examples),
+            ]
 
     def check_divergence(self) -> None:
         rate = self._optimizer.options.lr
@@ -84,7 +87,7 @@ class Diagnosis:
         self._found["gradient"] = list(silent)
         if last:
             self.check(last)
-        elif self._log.steps >= self._loss_checked + STEPS_BETWEEN_LOSS_CHECKS:
+        elif self._log.steps >= max(FIRST_LOSS_CHECK, 1.5 * self._loss_checked):
             self._check_loss(last)
 
     def _check_loss(self, last: bool) -> None:
@@ -120,7 +123,7 @@ class Diagnosis:
 
     def _plan_next_check(self) -> None:
         while self.next_check <= self._log.steps:
-            self.next_check *= 2
+            self.next_check *= 4
 
     def state(self) -> dict[str, Any]:
         self.read()

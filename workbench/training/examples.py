@@ -27,7 +27,7 @@ class Examples:
         for name, given in (("training", train), ("dev", dev)):
             if given is not None and len(given) == 0:
                 raise ValueError(f"The {name} data is empty.")
-        self._model, self._given, self._given_dev = model, train, dev
+        self._model, self.given, self.given_dev = model, train, dev
         self.train = model.encode(train)
         self.dev = None if dev is None else model.encode(dev)
 
@@ -39,14 +39,14 @@ class Examples:
     @cached_property
     def sample(self) -> Encoded:
         """Enough of the training set to estimate a score."""
-        if not isinstance(self._given, Collection | Sequence):
+        if not isinstance(self.given, Collection | Sequence):
             return self.train
-        return self._model.encode(take(self._given, self.some(SCORED_EXAMPLES)))
+        return self._model.encode(take(self.given, self.some(SCORED_EXAMPLES)))
 
     def digests(self) -> dict[str, str | None]:
         """Return a hash of each set, by which a resumed run recognises its data."""
-        dev = None if self._given_dev is None else _digest(self._given_dev)
-        return {"training data": _digest(self._given), "dev data": dev}
+        dev = None if self.given_dev is None else _digest(self.given_dev)
+        return {"training data": _digest(self.given), "dev data": dev}
 
 
 def _digest(data: Any) -> str:
@@ -54,10 +54,21 @@ def _digest(data: Any) -> str:
     digest = hashlib.sha256(str(len(data)).encode())
     if isinstance(data, Collection | Sequence):
         for example, label in zip(data, labels_of(data), strict=True):
-            parts = example if isinstance(example, Pair) else [example]
-            trees = [(t.words, t.heads, t.node_labels) for t in parts if isinstance(t, Tree)]
+            trees = [(tree.words, tree.heads, tree.node_labels) for tree in _trees(example)]
             digest.update(ascii([isinstance(label, str | Real) and str(label), trees]).encode())
     return digest.hexdigest()
+
+
+def _trees(example: Any) -> list[Tree]:
+    parts = example if isinstance(example, Pair) else [example]
+    return [part for part in parts if isinstance(part, Tree)]
+
+
+def words_of(data: Any) -> list[tuple[tuple[str, ...], ...]]:
+    """Return the words of each example's trees. Other kinds of example have none."""
+    if not isinstance(data, Collection | Sequence):
+        return [()] * len(data)
+    return [tuple(tuple(tree.words) for tree in _trees(example)) for example in data]
 
 
 def take(data: Any, indices: np.ndarray) -> Any:

@@ -21,8 +21,9 @@ class RowWiseOptimizer(Optimizer):
     """
 
     def __init__(self, model: Trainable, options: Options) -> None:
-        self._update = update_for(options.optimizer, lagging=False)
-        self._lagging_update = update_for(options.optimizer, lagging=True)
+        kernels = getattr(model, "kernels", "auto")
+        self._update = update_for(options.optimizer, lagging=False, kernels=kernels)
+        self._lagging_update = update_for(options.optimizer, lagging=True, kernels=kernels)
         self._states: dict[str, list[torch.Tensor]] = {}
         super().__init__(model, options)
 

@@ -47,8 +47,8 @@ def with_lag(rule: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, .
 
 
 @cache
-def update_for(optimizer: str, lagging: bool) -> Update:
+def update_for(optimizer: str, lagging: bool, kernels: str = "auto") -> Update:
     """Return the in-place form of a rule. It is shared, so its kernel is built once."""
     rule: Any = {"sgd": sgd, "adagrad": adagrad}.get(optimizer, adam)
     states = 2 if rule is adam else 1
-    return Update(with_lag(rule), states=states + 1) if lagging else Update(rule, states=states)
+    return Update(with_lag(rule), states + 1, kernels) if lagging else Update(rule, states, kernels)
