@@ -89,6 +89,14 @@ def test_a_users_own_cell_shows_its_named_values(data):
     assert any(name.endswith("mixture") for name in names)
 
 
+def test_a_bag_of_words_shows_the_whole_examples_probabilities(data):
+    model = wb.Model(wb.Embed("word", 4) >> wb.BagOfWords() >> wb.Classify(), data.train)
+    scene = Scene(model.inspect(data.dev[0])).to_json()
+    expected = model.predict(data.dev[:1])[[f"p({name})" for name in model.classes]].iloc[0]
+    np.testing.assert_allclose(scene["overall"], expected, atol=1e-4)
+    assert scene["colourings"][0]["name"] == "nothing"
+
+
 def test_the_curves_are_the_runs_own_numbers(run):
     loss, score = training_figures({"run": [run]})
     np.testing.assert_allclose(loss["data"][0]["y"], [y for _, y in run.curve], rtol=1e-4)

@@ -160,3 +160,15 @@ def test_plain_cells_plot_live_and_survive_an_interrupt(notebook, page, expect):
     vectors = lab.run(3)
     expect(vectors.locator(".gtitle")).to_contain_text(["Loss", "projected to two dimensions"])
     expect(vectors.locator(".textpoint").filter(has_text=re.compile("^the$"))).to_have_count(1)
+
+
+def test_a_tree_still_answers_clicks_once_its_kernel_is_gone(notebook, page, expect):
+    output = notebook("import workbench as wb\nwb.Tree(['Owls', 'hoot'], [2, 0])").run(0)
+    page.keyboard.press("Control+s")
+    expect(page.locator(".jp-mod-dirty")).to_have_count(0)
+    page.locator(".lm-MenuBar").get_by_text("Kernel", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Shut Down Kernel", exact=True).click()
+    expect(page.get_by_text("No Kernel").first).to_be_visible()
+    page.reload()
+    output.locator(".wb-tree [data-node='0']").click()
+    expect(output.locator(".wb-word")).to_have_text("Owls")

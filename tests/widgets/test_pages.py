@@ -67,7 +67,8 @@ def test_a_report_has_curves_scores_history_and_design(opened, run):
 
 
 def test_words_and_names_stay_text_in_charts(opened):
-    page = opened(wb.Vectors(AWKWARD, np.eye(5, dtype="float32")))
+    angles = 0.3 + np.arange(5) * 1.1
+    page = opened(wb.Vectors(AWKWARD, np.array([np.cos(angles), np.sin(angles)]).T))
     page.locator(".textpoint").first.wait_for()
     assert sorted(page.locator(".textpoint").all_text_contents()) == sorted(AWKWARD)
 

@@ -132,6 +132,9 @@ def test_a_label_is_chosen_from_a_tables_columns_and_gaps_are_counted(bench):
     sources.text_column.value = "said"
     paste(bench, "\n".join(["said,kind", *rows]))
     assert "Nothing has a label yet" in bench.data.note
+    bench.train_panel.start_button.click()
+    bench.train_panel.wait()
+    assert "choose a Label" in bench.train_panel.message.value
     bench.data_panel.label.value = "kind"
     data = bench.data
     assert (len(data.train), len(data.dev), len(data.test)) == (16, 2, 2)

@@ -73,9 +73,11 @@ def for_inspection(inspection: "Inspection") -> list[Colouring]:
         for name in sorted(classes, key=rank) if len(classes) <= MOST_CLASS_COLOURINGS else ():
             columns = [rows[:, classes.index(name)] for rows in probabilities]
             found.append(_by_number(f"p({name})", columns, SEQUENTIAL, (0, 1), "probability"))
-    for path in dict.fromkeys(path for view in views for path in view.values):
-        found.append(_by_value(inspection, path))
-    return found + for_trees([view.tree for view in views], classes)
+    states = [view.state for view in views if view.state in view.values]
+    for path in dict.fromkeys([*states, *(path for view in views for path in view.values)]):
+        found.append(_by_value(inspection, str(path)))
+    # Plain comes before the true labels, which shown unasked would pass for the model's work.
+    return found + for_trees([view.tree for view in views], classes)[::-1]
 
 
 def _caption(value: object) -> str:

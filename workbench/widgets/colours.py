@@ -62,15 +62,16 @@ class Legend:
         return svg(self.width, self.height, self.body, role="img", aria_label="Legend")
 
 
-def _text(x: float, y: float, words: str) -> Markup:
-    return tag("text", words, x=x, y=y + 14, font_size=_LEGEND_TEXT, fill="currentColor")
+def _text(x: float, y: float, words: str, opacity: float | None = None) -> Markup:
+    look = {"font_size": _LEGEND_TEXT, "fill": "currentColor", "opacity": opacity}
+    return tag("text", words, x=x, y=y + 14, **look)
 
 
 def swatch_legend(entries: Sequence[tuple[str, str]], remark: str = "") -> Legend:
     """Explain (name, colour) pairs, on as many rows as they need."""
     parts, x, y, width = [], 0.0, 0, 0.0
     for name, colour in [*entries, *([(remark, "")] if remark else [])]:
-        words, indent = (shorten(name, 40), 17) if colour else (name, 0)
+        words, indent = (shorten(name, 40), 17) if colour else (name, 8)
         room = indent + text_width(words, _LEGEND_TEXT) + 6
         if x and x + room > _LEGEND_WIDTH:
             x, y = 0.0, y + _LEGEND_ROW
@@ -79,7 +80,7 @@ def swatch_legend(entries: Sequence[tuple[str, str]], remark: str = "") -> Legen
             parts.append(
                 tag("rect", x=x + 1, y=y + 4, width=12, height=12, rx=3, fill=colour, **outline)
             )
-        parts.append(_text(x + indent, y, words))
+        parts.append(_text(x + indent, y, words, None if colour else 0.7))
         x += room
         width = max(width, x)
     return Legend(join(parts), width, y + _LEGEND_ROW)

@@ -51,6 +51,10 @@ class DesignForm(ipywidgets.Box):
         """The model from Python, if that is what is chosen."""
         return self._given[GIVEN_MODEL] if self.cell.value == GIVEN_MODEL else None
 
+    @property
+    def is_recipe(self) -> bool:
+        return self.cell.value not in self._given
+
     @contextmanager
     def _quietly(self) -> Iterator[None]:
         """Change fields, or the session, without hearing of it again."""

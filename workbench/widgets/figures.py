@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .colours import DISTINCT
-from .markup import shorten
+from .markup import shorten, text_width
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from workbench.vectors import Vectors
 
 Figure = dict[str, Any]
@@ -43,7 +45,7 @@ def metric_of(run: Any) -> str | None:
 
 
 def score_name(key: str) -> str:
-    words = {"f1": "F1", "mse": "MSE", "pearson": "Pearson"}
+    words = {word.lower(): word for word in ("F1", "MSE", "Pearson", "UPOS", "UAS", "LAS")}
     return " ".join(words.get(word, word) for word in str(key).split("_"))
 
 
@@ -52,7 +54,8 @@ def vectors_figure(vectors: "Vectors") -> Figure:
     trace = {
         "x": _numbers(points["x"]),
         "y": _numbers(points["y"]),
-        "text": [_text(word) for word in points["word"]],
+        "text": [_text(word) for word in _labels_with_room(points)],
+        "hovertext": [_text(word) for word in points["word"]],
         "mode": "markers+text",
         "textposition": "top center",
         "hoverinfo": "text",
@@ -60,6 +63,19 @@ def vectors_figure(vectors: "Vectors") -> Figure:
     }
     title = f"{len(points):,} of {len(vectors.words):,} words, projected to two dimensions"
     return {"data": [trace], "layout": _layout(title, height=560)}
+
+
+def _labels_with_room(points: "pd.DataFrame") -> list[str]:
+    """Blank each word that would cover an earlier one on a chart of the usual size."""
+    xs, ys = (points[axis] / (np.ptp(points[axis]) or 1) for axis in ("x", "y"))
+    placed: list[tuple[float, float, float]] = []
+    labels = []
+    for word, x, y in zip(points["word"], 760 * xs, 460 * ys, strict=True):
+        half = text_width(shorten(word, 40), 11.5) / 2
+        has_room = all(abs(x - x0) > half + other or abs(y - y0) > 13 for x0, y0, other in placed)
+        placed += [(x, y, half)] * has_room
+        labels.append(word if has_room else "")
+    return labels
 
 
 def _text(words: object, most: int = 40) -> str:

@@ -119,7 +119,7 @@ def _arcs(shape: Shape, parents: Sequence[int]) -> Layout:
         needs = (xs[start] + room for start, room in room_for_label.get(word, ()))
         xs.append(max([left + width / 2, *needs]))
 
-    top = MARGIN + 14
+    top = MARGIN + 14.0
     floor = top + ARC_STEP * (max(level.values(), default=0) + 1)
     edges = []
     for child, head in enumerate(parents):

@@ -23,7 +23,7 @@ _RAMPS = {
     name: [shade(stops, step / 32) for step in range(33)]
     for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
 }
-_MOST_META = 6
+_MOST_META = 5
 
 
 class Scene:
@@ -91,10 +91,17 @@ class Scene:
                 {"name": str(classes[index]), "colour": colours[index], "index": index}
                 for index in sorted(range(len(classes)), key=lambda index: rank(classes[index]))
             ],
+            "overall": self._overall(),
             "ramps": _RAMPS,
             "colourings": [_colouring_json(colouring) for colouring in self.colourings],
             "trees": [self._tree_json(index) for index in range(len(self.trees))],
         }
+
+    def _overall(self) -> list[float] | None:
+        """The whole example's class probabilities, for models that give none at a node."""
+        if self.inspection is None or self.inspection.example_probabilities is None:
+            return None
+        return _probabilities_json(self.inspection.example_probabilities[None])[0]
 
     def _tree_json(self, index: int) -> dict[str, Any]:
         tree, view, drawing = self.trees[index], self.views[index], self.drawings[index]
@@ -107,7 +114,7 @@ class Scene:
             "wordCount": len(tree),
             "rightToLeft": drawing.shape.right_to_left,
             "facts": _node_facts(tree, drawing.unknown),
-            "probabilities": None if view is None else _probabilities_json(view.probabilities),
+            "probabilities": _probabilities_json(view.probabilities if view else None),
             "values": [] if view is None else _values_json(view),
         }
 
@@ -115,6 +122,7 @@ class Scene:
 def _example_facts(example: Tree | Pair) -> Facts:
     facts = [] if example.label is None else [("label", number(example.label))]
     meta = [item for item in example.meta.items() if item[0] != "text" and item[1] is not None]
+    meta.sort(key=lambda item: item[0] not in ("sent_id", "id"))
     return facts + [(str(key), shorten(number(value), 40)) for key, value in meta[:_MOST_META]]
 
 
@@ -165,9 +173,9 @@ def _colouring_json(colouring: colourings.Colouring) -> dict[str, Any]:
     return {"name": colouring.name, "paints": paints, "key": key}
 
 
-def _probabilities_json(rows: np.ndarray | None) -> list[list[float] | None] | None:
+def _probabilities_json(rows: np.ndarray | None) -> list[list[float] | None]:
     if rows is None:
-        return None
+        return []
     return [row.round(4).tolist() if np.isfinite(row).all() else None for row in rows.astype(float)]
 
 

@@ -15,8 +15,8 @@ class Session(traitlets.HasTraits):
     """The data, design, model and runs. `revision` goes up whenever a model's weights change."""
 
     data = traitlets.Any()
-    design = traitlets.Instance(Block, allow_none=True)
-    model = traitlets.Instance(Model, allow_none=True)
+    design: Any = traitlets.Instance(Block, allow_none=True)
+    model: Any = traitlets.Instance(Model, allow_none=True)
     runs = traitlets.List(traitlets.Instance(Run))
     revision = traitlets.Int()
 

@@ -13,6 +13,7 @@ SPLITS = ("train", "dev", "test")
 HELD_OUT_SHARE = 0.1
 FEWEST_TO_SPLIT = 10
 SAMPLE_SIZE = 2000
+NO_LABELS = "Nothing has a label yet. To train, choose a Label in the Data tab."
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +58,7 @@ def own_data(name: str, given: dict[str, Any]) -> OwnData:
     parts = {split: _with_a_label(part) for split, part in given.items()}
     notes = []
     if not len(parts["train"]):
-        parts, notes = dict(given), ["Nothing has a label yet; training needs one."]
+        parts, notes = dict(given), [NO_LABELS]
     elif lost := sum(len(given[split]) - len(parts[split]) for split in given):
         notes.append(f"{lost:,} without a label are left out of train, dev and test.")
     train = parts["train"]
@@ -77,6 +78,10 @@ def _with_a_label(examples: Any) -> Any:
     if isinstance(examples, list):
         return examples
     return examples.filter(lambda example: example.label is not None or has_node_labels(example))
+
+
+def lacks_labels(data: Dataset) -> bool:
+    return not len(_with_a_label(data.train))
 
 
 def has_node_labels(example: object) -> bool:

@@ -16,6 +16,7 @@ from .design_form import DesignForm
 from .live import Redraw, RunView
 from .markup import tag
 from .session import Session
+from .splits import NO_LABELS, lacks_labels
 
 # The findings say the same in the widget; from a thread, a warning lands in some other cell.
 warnings.filterwarnings("ignore", category=TrainingWarning, module=__name__)
@@ -72,9 +73,7 @@ class TrainPanel(Panel):
         self.resume_button = button("Resume", self.resume)
         self.overlay = ipywidgets.Checkbox(description="Show earlier runs", indent=False)
         self.view = RunView()
-        self._empty = Html(
-            tag("div", "Press Start, and the curves appear here.", class_="wb-empty")
-        )
+        self._empty = Html()
         self._redraw = Redraw(self.view)
         self._thread: threading.Thread | None = None
         self._training: Run | None = None
@@ -98,9 +97,11 @@ class TrainPanel(Panel):
         """Train a new model, or the one given from Python, in a thread."""
         session, options = self.session, self.options_form.chosen
         data, design = session.data, session.design
-        given = self.design_form.given_model
+        given, is_recipe = self.design_form.given_model, self.design_form.is_recipe
 
         def work() -> None:
+            if is_recipe and lacks_labels(data):  # a design from Python may read labels elsewhere
+                raise ValueError(NO_LABELS)
             self.message.say("Encoding the data…")
             Options.named(options)  # refuse a bad option before the slow part
             model = Model(design, data.train, seed=options["seed"]) if given is None else given
@@ -162,7 +163,6 @@ class TrainPanel(Panel):
 
     def _show_runs(self) -> None:
         runs = self.session.runs
-        set_visible(self._empty, not runs)
         set_visible(self.view, bool(runs))
         set_visible(self.overlay, len(runs) > 1)
         named = {name: [run] for name, run in self.session.named_runs().items()}
@@ -175,6 +175,9 @@ class TrainPanel(Panel):
         session = self.session
         status = session.runs[-1].status if session.runs else None
         self.start_button.disabled = self._busy or session.data is None or session.design is None
+        first = "Load some data, then press Start" if session.data is None else "Press Start"
+        invitation = tag("div", f"{first}, and the curves appear here.", class_="wb-empty")
+        self._empty.show(None if session.runs else invitation)
         self.stop_button.disabled = not self._busy
         self.resume_button.disabled = self._busy or status not in ("ready", "stopped", "finished")
         self.resume_button.description = "Train more" if status == "finished" else "Resume"

@@ -22,6 +22,11 @@ function subtree(tree, node) {
   return found;
 }
 
+function phrase(tree, node) {
+  const words = subtree(tree, node).filter((member) => member < tree.wordCount);
+  return words.sort((a, b) => a - b).map((word) => tree.names[word]).join(" ");
+}
+
 function factList(facts) {
   const items = facts.map(([name, value]) =>
     element("span", "wb-fact", element("span", "", name), element("bdi", "", value)),
@@ -72,22 +77,23 @@ function strips(scene, tree, node) {
   return tree.values.flatMap((value) => {
     if (!value.onArcs) return strip(scene, value, node, value.name);
     const below = tree.children[node].slice(0, MOST_CHILD_STRIPS);
+    const called = (child) => (child < tree.wordCount ? tree.names[child] : phrase(tree, child));
     return [
-      ...below.flatMap((child) => strip(scene, value, child, `${value.name} ← ${tree.names[child]}`)),
+      ...below.flatMap((child) => strip(scene, value, child, `${value.name} ← ${called(child)}`)),
       ...strip(scene, value, node, `${value.name} → parent`),
     ];
   });
 }
 
 function details(scene, tree, node) {
-  const words = subtree(tree, node).filter((member) => member < tree.wordCount);
-  const phrase = words.sort((a, b) => a - b).map((word) => tree.names[word]);
   const heading = element("div", "wb-node-title", element("bdi", "wb-word", tree.names[node]));
-  if (words.length > 1 || node >= tree.wordCount) {
-    heading.append(element("bdi", "wb-muted", phrase.join(" ")));
-  }
+  if (tree.children[node].length) heading.append(element("bdi", "wb-muted", phrase(tree, node)));
   const about = element("div", "wb-about", heading, factList(tree.facts[node]));
-  if (tree.probabilities?.[node]) about.append(bars(scene.classes, tree.probabilities[node]));
+  if (tree.probabilities[node]) {
+    about.append(bars(scene.classes, tree.probabilities[node]));
+  } else if (scene.overall) {
+    about.append(element("div", "wb-heading", "Whole example"), bars(scene.classes, scene.overall));
+  }
   const rows = strips(scene, tree, node);
   return rows.length ? [about, element("div", "wb-strips", ...rows)] : [about];
 }

@@ -1,7 +1,7 @@
 """The widget that shows one example's trees, with or without a model's values."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anywidget
 import numpy as np
@@ -26,7 +26,7 @@ class TreeView(anywidget.AnyWidget):
 
     _esm = asset(*TREE_MODULE)
     _css = asset("theme.css", "tree_view.css")
-    scene = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
+    scene: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     drawn_as = traitlets.Enum(STYLES, STYLES[0]).tag(sync=True)
     colour = traitlets.Unicode().tag(sync=True)
     selected = traitlets.List(traitlets.Int()).tag(sync=True)
