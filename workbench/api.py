@@ -89,7 +89,11 @@ def load(path: str | os.PathLike[str], design: Any = None, device: Any = None) -
     if the design has any, pass that design.
     """
     from workbench.model import saving
+    from workbench.transitions import parser  # noqa: F401  (a saved model may name its class)
+    from workbench.transitions.components import Components
 
+    if isinstance(design, list):  # of a pipeline's components
+        design = Components(*design)
     return saving.load(path, design=design, device=device)
 
 

@@ -106,7 +106,7 @@ class Fixed(Block):
         embedded: dict[Any, Term] = {}
         parts = []
         for spec in self.specs:
-            word, value = _word_of(spec, wiring, at), None
+            word, value, read = _word_of(spec, wiring, at), None, None
             if from_data and word:
                 # Pretrained vectors know numbers as they are written.
                 as_written = self.vectors is not None and kind in ("word", "lcword")
@@ -117,7 +117,9 @@ class Fixed(Block):
             else:
                 value, size = self._numbered(spec, word, wiring, at)
                 parts.append(self._look_up(value, size, wiring, at))
-            wiring.shown[at.path, spec] = Shown(spec, word, value)
+            wiring.shown[at.path, spec] = Shown(
+                spec, word, value, None, read, at.site.parts[0].path
+            )
         return bring(terms.concat(parts), wiring.steps, at.domain)
 
     def _numbered(

@@ -88,6 +88,8 @@ class Shown(NamedTuple):
     word: Reading | None  # where it is
     value: Reading | None  # what it reads, unless that follows from the word
     layer: str | None = None  # of a link
+    spelling: Call | None = None
+    table: str = ""  # the path of a fixed feature's embedding
 
 
 @dataclass(eq=False)
