@@ -1,8 +1,11 @@
 """The gradient of an embedding table, which touches only a few rows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import torch
+
+from workbench.engine.planning import upload
 
 
 class Rows(NamedTuple):
@@ -14,10 +17,11 @@ class Rows(NamedTuple):
     def dense(self, like: torch.Tensor) -> torch.Tensor:
         return torch.zeros_like(like).index_copy_(0, self.index, self.values)
 
-    def plus(self, other: Any) -> "Rows":
-        index, places = torch.cat([self.index, other.index]).unique(return_inverse=True)
-        total = self.values.new_zeros(len(index), self.values.shape[1])
-        return Rows(index, total.index_add_(0, places, torch.cat([self.values, other.values])))
+
+def summed(ids: np.ndarray, values: torch.Tensor) -> Rows:
+    """Add up the rows that have the same id. On a GPU, torch's `unique` would stop the host."""
+    index, places = (upload(part, values.device) for part in np.unique(ids, return_inverse=True))
+    return Rows(index, values.new_zeros(len(index), values.shape[1]).index_add_(0, places, values))
 
 
 Gradient = torch.Tensor | Rows

@@ -28,11 +28,18 @@ class Plan:
     waves: list[list[int] | None]  # for a space in a loop: the first row of each wave, and the end
     numbers: torch.Tensor  # every index of every batch planned with this one
     starts: np.ndarray  # where each index of this batch begins in `numbers`
+    on_host: np.ndarray  # `numbers` again, to be read without waiting for a device
 
     def index(self, number: int, low: int, high: int) -> torch.Tensor:
         """The entries of an index for the rows from `low` up to `high`, counted from 1."""
         start = int(self.starts[number]) - 1
         return self.numbers[start + low : start + high]
+
+
+def upload(numbers: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Copy to a device without waiting for the work that is queued on it."""
+    tensor = torch.from_numpy(numbers)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def scramble(values: np.ndarray, seed: int) -> np.ndarray:
@@ -143,10 +150,7 @@ class Planner:
         entries, bounds = zip(*map(self._index, self.program.indices), strict=True)
         bases = np.cumsum([0, *map(len, entries)])[:-1]
         starts = np.ascontiguousarray(np.array(bounds)[:, :-1].T + bases)
-        numbers = torch.from_numpy(np.concatenate(entries))
-        if device.type == "cuda":
-            numbers = numbers.pin_memory()
-        numbers = numbers.to(device, non_blocking=True)
+        numbers = upload(on_host := np.concatenate(entries), device)
         sizes = np.diff([order.bounds for order in self.orders.values()]).T.tolist()
         waves = [self._waves(order) for order in self.orders.values()]
         return [
@@ -155,6 +159,7 @@ class Planner:
                 [each[batch] if each else None for each in waves],
                 numbers,
                 starts[batch],
+                on_host,
             )
             for batch in range(len(sizes))
         ]

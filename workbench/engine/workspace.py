@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from zlib import crc32
 
+import numpy as np
 import torch
 
 from workbench.blocks.weights import Weights
 from workbench.engine import steps
 from workbench.engine.backends import Backend
 from workbench.engine.encoded import Batch
-from workbench.engine.gradients import Gradient, Rows
+from workbench.engine.gradients import Gradient, Rows, summed
 from workbench.engine.planning import Plan
 from workbench.engine.products import spare_rows
 from workbench.engine.program import Program
@@ -92,8 +93,12 @@ class Workspace:
         for piece in learning:
             covered[piece.name] += piece.rows * piece.target.width
         self._used_once = all(covered[name] == g.numel() for name, g in self._gradients.items())
-        summed = [b for b in self._tensors if b.learns and b.rows == 1]
-        self._summed = [self._tensors[buffer.adjoint] for buffer in summed]
+        biases = [b for b in self._tensors if b.learns and b.rows == 1]
+        self._summed = [self._tensors[buffer.adjoint] for buffer in biases]
+        self._lookups: dict[str, list[Buffer]] = {}
+        for fill in self.program.fills:
+            if fill.result.learns:
+                self._lookups.setdefault(f"{fill.term.detail.path}.weight", []).append(fill.result)
 
     def close(self) -> None:
         """Free the memory now: the steps refer back to this, which only the collector sees."""
@@ -178,10 +183,13 @@ class Workspace:
             torch._foreach_zero_(list(self._gradients.values()))
             for total, part in zip(self._unpacked, self._packed_gradients, strict=True):
                 total += part
-        gradients: dict[str, Gradient] = {**self._gradients, **self.called}
-        for fill in self.program.fills:
-            if fill.result.learns:
-                name = f"{fill.term.detail.path}.weight"
-                rows = Rows(self.sources(fill.result), self.rows(fill.result.adjoint.whole))
-                gradients[name] = rows.plus(gradients[name]) if name in gradients else rows
-        return gradients
+        tables = {name: self._table_gradient(uses) for name, uses in self._lookups.items()}
+        return {**self._gradients, **self.called, **tables}
+
+    def _table_gradient(self, uses: list[Buffer]) -> Rows:
+        values = [self.rows(buffer.adjoint.whole) for buffer in uses]
+        if len(uses) == 1:
+            return Rows(self.sources(uses[0]), values[0])
+        starts = [self.plan.starts[self.program.indices[b.space]] for b in uses if b.space]
+        ids = [self.plan.on_host[k : k + len(rows)] for k, rows in zip(starts, values, strict=True)]
+        return summed(np.concatenate(ids), torch.cat(values))
