@@ -32,6 +32,7 @@ def parse():
     add("--trees", type=int, default=2048, help="in an epoch (default 2048); 0 for all")
     add("--epochs", type=int, default=3, help="after a warm-up (default 3)")
     add("--device", default="cpu", help="cpu (the default) or cuda")
+    add("--kernels", default="auto", help="the workbench's: auto (the default), torch or fused")
     options = parser.parse_args()
     if options.epochs < 1 or options.trees < 0:
         parser.error("--epochs must be 1 or more, and --trees 0 or more")

@@ -28,10 +28,10 @@ CELLS = {
 }
 
 
-def build(row, data, options, cell="Tree-LSTM", kernels="auto"):
+def build(row, data, options, cell="Tree-LSTM", kernels=None):
     body = wb.NaryTreeLSTM(row.hidden) if row.binary else CELLS[cell](row.hidden) >> wb.Root()
     design = wb.Embed("word", row.embed) >> body >> wb.Classify()
-    return wb.Model(design, data, device=options.device, kernels=kernels)
+    return wb.Model(design, data, device=options.device, kernels=kernels or options.kernels)
 
 
 def train(row, model, data, epochs, *callbacks):
@@ -58,7 +58,7 @@ class Clock(Callback):
         self.times.append(time.perf_counter())
 
 
-def training(row, options, cell="Tree-LSTM", kernels="auto", choose=min):
+def training(row, options, cell="Tree-LSTM", kernels=None, choose=min):
     """The seconds of the best epoch, and a note."""
     data = sample(row.data, options.trees)
     model, clock = build(row, data, options, cell, kernels), Clock()
