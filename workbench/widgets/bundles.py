@@ -6,6 +6,7 @@ from typing import Any
 from workbench.blocks.outline import Outline
 from workbench.model.inspection import Inspection
 from workbench.training import Comparison, Run
+from workbench.transitions.trace import Trace
 from workbench.trees import Pair, Pairs, Tree, Treebank
 from workbench.vectors import Vectors
 
@@ -16,6 +17,7 @@ from .live import ChartsView, RunView, is_plotted_here
 from .markup import join
 from .pages import styled, tree_markup
 from .scene import Scene
+from .trace_view import TraceView
 from .treebank_view import TreebankView
 
 Bundle = dict[str, Any]
@@ -42,6 +44,11 @@ def _tree(subject: Tree | Pair | Inspection) -> Bundle:
 @bundle.register
 def _treebank(examples: Treebank | Pairs) -> Bundle:
     return _of_widget(TreebankView(examples))
+
+
+@bundle.register
+def _trace(trace: Trace) -> Bundle:
+    return _of_widget(TraceView(trace))
 
 
 @bundle.register

@@ -11,11 +11,12 @@ from plotly.offline import get_plotlyjs
 from workbench.blocks.outline import Outline
 from workbench.model.inspection import Inspection
 from workbench.training import Comparison, Run
+from workbench.transitions.trace import Trace
 from workbench.trees import Pair, Tree
 from workbench.vectors import Vectors
 
-from . import run_markup
-from .assets import CHART_MODULE, TREE_MODULE, asset
+from . import run_markup, trace_scene
+from .assets import CHART_MODULE, TRACE_MODULE, TREE_MODULE, asset
 from .diagram import diagram
 from .figures import Figure, score_name, training_figures, vectors_figure
 from .layout import STYLES
@@ -77,7 +78,7 @@ def page(subject: object, **extras: Any) -> str:
     """Return a whole HTML document."""
     raise TypeError(
         f"A {type(subject).__name__} cannot be saved as HTML. A tree, a pair, an inspection, "
-        "a run, a comparison, word vectors or a design's outline can."
+        "a trace, a run, a comparison, word vectors or a design's outline can."
     )
 
 
@@ -85,6 +86,14 @@ def page(subject: object, **extras: Any) -> str:
 def _tree_page(subject: Tree | Pair | Inspection) -> str:
     scene = Scene(subject)
     return _document(shorten(" / ".join(scene.sentences), 80) or "Inspection", tree_markup(scene))
+
+
+@page.register
+def _trace_page(trace: Trace) -> str:
+    scene, start = trace_scene.scene_json(trace, live=False), trace_scene.first_position(trace)
+    traits = {"scene": scene, "position": start, "practice": False, "error": ""}
+    player = mounted(TRACE_MODULE, traits, trace_scene.snapshot(trace), "wb-trace-holder")
+    return _document(shorten(" ".join(trace.words), 80), styled(player, "trace_view.css"))
 
 
 @page.register

@@ -1,0 +1,197 @@
+"""The Trace tab: a parser's steps, or an oracle's, on a typed sentence or the session's data."""
+
+import inspect
+import threading
+from functools import cached_property
+from typing import Any
+
+import ipywidgets
+
+from workbench.transitions.parser import Parser
+from workbench.transitions.pipeline import MAX_BEAM, Pipeline
+from workbench.transitions.sentences import as_sentence
+from workbench.transitions.systems import SYSTEMS, System
+from workbench.transitions.trace import Trace
+from workbench.transitions.walk import has_gold
+from workbench.trees import Pair
+
+from .controls import Html, Message, Panel, button, on_change, row, set_visible
+from .markup import tag
+from .pager import Pager
+from .session import Session
+from .splits import splits_of
+from .trace_view import TraceView
+
+_ENGLISH = "English parser (bundled)"
+_ORACLES = {f"{name} oracle": system for name, system in SYSTEMS.items() if system.columns}
+_FOLLOWED = ["data", "model", "runs", "revision"]
+
+
+class TracePanel(Panel):
+    """Trace with a model of the session's, the bundled parser, or a transition system's oracle.
+
+    `view` is the player, and `trace` what it shows. While not `awake`, it computes nothing.
+    """
+
+    def __init__(self, session: Session | None = None, awake: bool = True) -> None:
+        self.session, self._awake = session or Session(), awake
+        self.message, self.view, self._empty = Message(), TraceView(), Html()
+        self.tracer = ipywidgets.Dropdown(description="Parser or system").add_class("wb-medium")
+        self.beam = ipywidgets.BoundedIntText(1, min=1, max=MAX_BEAM, description="Beam")
+        self.sentence = ipywidgets.Text(
+            description="Sentence", placeholder="type one and press Enter", continuous_update=False
+        ).add_class("wb-wide")
+        self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
+        self.pager = Pager(lambda _: self._turn(), self.split)
+        self._back = button("Back to the data", lambda: setattr(self.sentence, "value", ""))
+        self._tracers: dict[str, Any] = {}
+        self._given: Any = None  # a model from Python stays on offer after a run replaces it
+        self._newest: Any = None
+        self._follows = "model"
+        self._traced: tuple[Any, ...] = ()
+        self._lock = threading.RLock()  # the training thread refreshes this panel too
+        self._refreshing = False
+        controls = row(self.tracer, self.beam, self.sentence, self._back)
+        parts = (controls, self.pager, self.message, self._empty, self.view)
+        super().__init__(*parts, kind="wb-trace-panel")
+        on_change(self.refresh, self.tracer, self.beam, self.sentence, self.split)
+        self.view.observe(self._remember_guide, "trace")
+        self.session.observe(self._catch_up, _FOLLOWED)
+        self.refresh()
+
+    @property
+    def trace(self) -> Trace | None:
+        return self.view.trace
+
+    def wake(self, awake: bool) -> None:
+        self._awake = awake
+        self.refresh()
+
+    def close(self) -> None:
+        self._awake = False
+        super().close()
+
+    def refresh(self) -> None:
+        """Catch up with the session, and with the model's weights as they are now."""
+        with self._lock:
+            if not self._awake or self._refreshing:
+                return
+            self._refreshing = True
+            try:
+                self._offer_tracers()
+                self._offer_examples()
+            finally:
+                self._refreshing = False
+            self._turn()
+
+    def _catch_up(self, change: object) -> None:
+        self.refresh()
+
+    def _offer_tracers(self) -> None:
+        session, chosen = self.session, self.tracer.value
+        if session.model_is_given:
+            self._given = session.model
+        runs = {name: run.model for name, run in session.named_runs().items()}
+        models = {n: m for n, m in {"from Python": self._given, **runs}.items() if _can_trace(m)}
+        self._tracers = {**models, _ENGLISH: None, **_ORACLES}
+        if session.model is not self._newest:
+            self._newest = session.model
+            chosen = next((n for n, model in models.items() if model is session.model), chosen)
+        if chosen not in self._tracers:
+            chosen = _ENGLISH if session.data is None else "arc-standard oracle"
+        self.tracer.options = list(self._tracers)
+        self.tracer.value = chosen
+        set_visible(self.beam, chosen == _ENGLISH or _takes_beam(self._tracers[chosen]))
+
+    def _offer_examples(self) -> None:
+        data, typed, chosen = self.session.data, self.sentence.value.strip(), self.split.value
+        set_visible(self.pager, data is not None and not typed)
+        set_visible(self._back, data is not None and bool(typed))
+        if data is not None:
+            splits = splits_of(data)
+            self.split.options = list(splits)
+            self.split.value = next(n for n in [chosen, "all", "dev", *splits] if n in splits)
+            self.pager.browse(splits[self.split.value])
+
+    def _turn(self) -> None:
+        """Trace what the controls ask for, unless it is on show, with the reader's place in it."""
+        with self._lock:
+            if self._refreshing:
+                return
+            data, typed = self.session.data, self.sentence.value.strip()
+            index = None if typed or data is None else self.pager.index
+            tracer = self._tracers[self.tracer.value]
+            source = typed or (id(data), self.split.value, index)
+            revision = self.session.revision if _can_trace(tracer) else None
+            wanted = (source, self.tracer.value, id(tracer), self.beam.value, revision)
+            if wanted == self._traced:
+                return
+            same_steps = wanted[:3] == self._traced[:3] and self.trace is not None
+            self._traced = wanted
+            if not typed and index is None:
+                self.message.show(None)
+                hint = "Type a sentence, or load some data, to see it parsed one step at a time."
+                return self._show_nothing(hint if data is None else "No example matches.")
+            with self.message.catching():
+                try:
+                    trace = self._trace(tracer, typed or splits_of(data)[self.split.value][index])
+                    self.view.show(trace, self.view.position if same_steps else None)
+                except Exception:
+                    self._show_nothing(None)  # the last trace could be taken for the answer
+                    raise
+                self._empty.show(None)
+                set_visible(self.view, True)
+
+    def _trace(self, tracer: Any, example: Any) -> Trace:
+        tracer = self._english if tracer is None else tracer
+        borrowed = []
+        if isinstance(tracer, System | Pipeline) and isinstance(example, Pair):
+            example = example.a
+            borrowed.append("This is the first sentence of the pair.")
+        if isinstance(tracer, System) and not has_gold(tracer, example := as_sentence(example)):
+            name, parser = self._parser()
+            example = parser.parse(example)
+            borrowed.append(f"With no gold tree here, the oracle aims at the parse by {name}.")
+        options = {"beam": self.beam.value} if _takes_beam(tracer) and self.beam.value > 1 else {}
+        trace: Trace = tracer.trace(example, **options)
+        if trace.follows != self._follows and self._follows in trace.can_follow:
+            trace = trace.following(self._follows)
+        return _noting(trace, borrowed)
+
+    def _parser(self) -> tuple[str, Pipeline]:
+        model = self.session.model
+        if isinstance(model, Pipeline) and any(
+            wiring.actions.system.parses for wiring in model.wirings.values()
+        ):
+            return "your parser", model
+        return "the bundled English parser", self._english
+
+    @cached_property
+    def _english(self) -> Parser:
+        return Parser.english()
+
+    def _remember_guide(self, change: Any) -> None:
+        """Whoever chose the oracle for one sentence wants it for the next."""
+        if change.new and len(change.new.can_follow) > 1:
+            self._follows = change.new.follows
+
+    def _show_nothing(self, words: str | None) -> None:
+        self.view.show(None)
+        set_visible(self.view, False)
+        self._empty.show(tag("div", words, class_="wb-empty") if words else None)
+
+
+def _can_trace(model: Any) -> bool:
+    return hasattr(model, "trace") and not isinstance(model, System)
+
+
+def _takes_beam(tracer: Any) -> bool:
+    return _can_trace(tracer) and "beam" in inspect.signature(tracer.trace).parameters
+
+
+def _noting(trace: Trace, notes: list[str]) -> Trace:
+    """Add notes that stay when the trace is run again."""
+    trace.notes = [*notes, *trace.notes]
+    if notes and (rerun := trace.rerun):
+        trace.rerun = lambda follows, forced: _noting(rerun(follows, forced), notes)
+    return trace
