@@ -108,6 +108,12 @@ class Stepping:
         for term, rows in zip(self.stepper.beforehand, beforehand, strict=True):
             self._tables[term] = _under_zeros(rows.to(self._like))
 
+    def keep(self, steps: np.ndarray) -> None:
+        """Forget all the steps but these, and number them from 0 again."""
+        rows, self.count = self._index(np.append(0, steps + 1)), len(steps)
+        for state in self.stepper.states:
+            self._tables[state] = self._tables[state].index_select(0, rows)
+
     @torch.no_grad()
     def step(self, size: int, given: Mapping[Data | Relation, Column]) -> list[torch.Tensor]:
         """Run `size` steps. `given` has their columns, or for a relation the rows it leads to."""
@@ -169,7 +175,7 @@ class Stepping:
             case "constant":
                 return self._like.new_full((1, 1), term.detail).expand(rows, term.width)
             case "lookup":
-                return self.weights.at(term.detail.path).weight.detach()  # type: ignore[no-any-return]
+                return self.weights.at(term.detail.path).weight.detach()
             case "input":
                 return torch.tensor(columns[term.detail]).to(self._like).reshape(rows, term.width)
             case "reduce":
@@ -185,4 +191,4 @@ class Stepping:
         shaped = (x.reshape(rows, *arg.shape or ()) for x, arg in zip(args, term.args, strict=True))
         with in_mode(module, training=False):
             result = term.detail.call(module, *(part.clone() for part in shaped))
-        return result.reshape(rows, term.width).to(self._like)  # type: ignore[no-any-return]
+        return result.reshape(rows, term.width).to(self._like)

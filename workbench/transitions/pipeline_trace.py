@@ -122,13 +122,13 @@ def _track(
         step = describing.take_step(walk, wanted or names[action], forced=wanted is not None)
         step.features, step.links = features, links
         if "logits" in activations:
-            _rank(step, activations["logits"][number])
+            rank(step, activations["logits"][number])
         steps.append(step)
     for component, number in forced:
         if component == name and not 0 <= number < len(steps):
             raise IndexError(f"{name} has steps 0 to {len(steps) - 1}, not {number}.")
     if name in decoding.searches:
-        _add_rivals(steps, decoding.searches[name], names)
+        add_rivals(steps, decoding.searches[name], names)
     track = describing.track_of(name, walk, steps)
     track.activations = activations
     return track
@@ -152,7 +152,7 @@ def _feature(shown: Shown, scene: Scene, wiring: Wiring, decoding: Decoding) -> 
     return Feature(shown.spec.name, text, None if node == OUTSIDE else node)
 
 
-def _rank(step: Step, logits: np.ndarray) -> None:
+def rank(step: Step, logits: np.ndarray) -> None:
     legal = np.array([choice.legal for choice in step.choices])
     chances = softmax(among_legal(logits, legal).astype(np.float64))
     step.choices = [
@@ -161,7 +161,7 @@ def _rank(step: Step, logits: np.ndarray) -> None:
     ]
 
 
-def _add_rivals(steps: list[Step], search: Search, names: list[str]) -> None:
+def add_rivals(steps: list[Step], search: Search, names: list[str]) -> None:
     best, histories = tuple(step.action for step in steps), [tuple[str, ...]()]
     for count, (step, level) in enumerate(zip(steps, search.levels, strict=False), 1):
         pairs = zip(level.parent.tolist(), level.action.tolist(), strict=True)
