@@ -1,16 +1,21 @@
 """The built-in optimizers, which touch only the rows of an embedding that a batch used."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 from typing import Any
 
 import torch
 
-from workbench.engine.gradients import Rows
+from workbench.engine.gradients import Gradient, Rows
 from workbench.training.optimizer import Optimizer
 from workbench.training.options import Options
 from workbench.training.protocol import Trainable
 from workbench.training.rules import adam_scalars, update_for
+
+LARGE_MATRIX = 20_000  # elements
+
+_every_row = cache(torch.arange)
 
 
 class RowWiseOptimizer(Optimizer):
@@ -26,6 +31,17 @@ class RowWiseOptimizer(Optimizer):
         self._lagging_update = update_for(options.optimizer, lagging=True, kernels=kernels)
         self._states: dict[str, list[torch.Tensor]] = {}
         super().__init__(model, options)
+
+    def _gather(self, gradients: dict[str, Gradient]) -> dict[str, Rows]:
+        if not self.on_device:
+            gradients = {name: self._apart_if_large(each) for name, each in gradients.items()}
+        return super()._gather(gradients)
+
+    def _apart_if_large(self, gradient: Gradient) -> Gradient:
+        """As rows, a matrix is updated in one pass over memory; in the flat buffer, in five."""
+        if isinstance(gradient, Rows) or gradient.numel() < LARGE_MATRIX or gradient.ndim != 2:
+            return gradient
+        return Rows(_every_row(len(gradient)), gradient)
 
     def _lay_out(self, names: Iterable[str]) -> None:
         super()._lay_out(names)
