@@ -13,7 +13,7 @@ from torch import nn
 
 import workbench as wb
 
-WIDTHS = [1, 2, 3, 5, 17]
+WIDTHS = [1, 2, 3, 5, 17, 40]
 
 
 def gated(rows):
@@ -29,6 +29,10 @@ def squashed(rows):
 def wavy(rows):
     """This stays opaque."""
     return torch.sin(rows).cumsum(1)
+
+
+def as_matrix(rows):
+    return torch.stack([rows, rows.flip(1)], 2)
 
 
 def two_results(left, right):
@@ -71,9 +75,12 @@ class Designer:
             self.shared[key] = make().shared(self.name())
         return self.shared[key]
 
+    def per(self):
+        return self.random.choice(["element", "node", "tree"])
+
     def activation(self):
         return self.random.choice(
-            [wb.Tanh(), wb.Tanh(), wb.Sigmoid(), wb.ReLU(), wb.Abs(), wb.Dropout(0.5)]
+            [wb.Tanh(), wb.Tanh(), wb.Sigmoid(), wb.ReLU(), wb.Abs(), wb.Dropout(0.5, self.per())]
             + [wb.Function(function) for function in (gated, squashed, wavy)]
         )
 
@@ -89,7 +96,9 @@ class Designer:
             lambda: (linear >> wb.Sigmoid()) * linear - 0.5,
             lambda: linear / (1 + (linear >> wb.Sigmoid())),
             lambda: wb.AllOf(linear, wb.Linear(1) >> wb.Tanh()) >> wb.Scale(),
-            lambda: wb.Tanh() >> wb.Bilinear(width),
+            lambda: wb.Linear(3) >> wb.Tanh() >> wb.Bilinear(width),
+            lambda: linear >> wb.Fractal(wb.Linear(width) >> wb.Tanh(), 1, 0.3),
+            lambda: wb.Function(as_matrix) >> wb.Tanh() >> wb.Concat() >> linear,
             lambda: wb.Function(nn.Sequential(nn.Linear(given, width), nn.Tanh())),
             lambda: wb.Function(nn.Sequential(nn.Linear(given, width), nn.Softplus())),
             lambda: wb.AllOf(linear, linear) >> two_results >> operator.add,
@@ -197,6 +206,9 @@ class Designer:
         def combine(total):
             return wb.Concat() >> self.layer(total, width) >> wb.Tanh()
 
+        def pair_of_states():
+            return wb.AllOf(combine(given + 2 * width), combine(given + 2 * width))
+
         def attend():
             weights = wb.Linear(1) >> wb.Softmax()
             return wb.AllOf(to_width, weights) >> wb.Scale() >> wb.Sum()
@@ -208,6 +220,7 @@ class Designer:
             lambda: wb.Fold(combine(given + width), wb.Mean() >> to_width),
             lambda: to_width >> wb.Reduce(combine(2 * width), start),
             lambda: wb.Get(slice(2)) >> wb.Pad(2) >> wb.Concat() >> self.layer(2 * given, width),
+            lambda: wb.Fold(pair_of_states(), wb.AllOf(*[wb.Zeros(width)] * 2)) >> wb.Get(1),
             attend,
         )
 
@@ -297,7 +310,7 @@ class Designer:
             nodes = self.join(given, (nodes, given), (context, 2))
         ordered = [wb.NaryTreeLSTM, wb.RecursiveNetwork, wb.RNTN]
         unordered = [wb.ChildSumTreeLSTM, wb.ChildSumTreeGRU, wb.AttentiveTreeLSTM, wb.DTRNN]
-        cell = self.random.choice(ordered if binary else unordered)(width)
+        cell = self.random.choice(ordered if binary else unordered)(width, dropout_per=self.per())
         return nodes >> self.pick(
             *[lambda: cell] * 3,
             lambda: wb.Bidirectional(cell) >> self.layer(2 * width, width),

@@ -19,6 +19,7 @@ from workbench.engine.gradients import Rows
 
 EFFORT = float(os.environ.get("WORKBENCH_EFFORT", 1))
 RANDOMS = st.randoms(use_true_random=True)
+pytestmark = pytest.mark.filterwarnings("ignore:.*finds no values")
 BACKENDS = pytest.mark.parametrize("kernels", ["torch", "fused"])
 
 
@@ -35,17 +36,22 @@ def built(design, random, kernels="torch"):
     """Its vocabularies come from other records than it is tried on, so some words are unknown."""
     note(repr(design))
     model = wb.Model(design, records(random), device="cpu", kernels=kernels).eval()
-    generator = torch.Generator().manual_seed(0)
+    generator, frozen = torch.Generator().manual_seed(0), random.choice([0, 0, 0.5])
     with torch.no_grad():
         for parameter in model.parameters():
             # No bias stays zero, and every value is one that float32 can hold.
             scale = 0.7 / math.sqrt(parameter.shape[-1])
             parameter.copy_(torch.randn(parameter.shape, generator=generator) * scale)
+            parameter.requires_grad_(random.random() >= frozen)
     return model
 
 
-def batch_of(model, examples, order):
-    return next(model.encode(examples, labelled=False).batches([order]))
+def learning(model):
+    return {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
+
+
+def batch_of(model, examples, order, seed=None):
+    return next(model.encode(examples, labelled=False).batches([order], seed))
 
 
 def plainly(model, examples):
@@ -54,13 +60,16 @@ def plainly(model, examples):
     return torch.stack(rows) if rows else None
 
 
+def weighed(rows):
+    """A sum that weighs every element differently."""
+    return (rows * torch.arange(1, rows.numel() + 1).sin().reshape(rows.shape)).sum()
+
+
 def gradients(model, rows):
-    """Of a sum that weighs every element differently."""
-    named = dict(model.named_parameters())
+    named = learning(model)
     if rows is None or not rows.requires_grad:
         return {name: torch.zeros_like(parameter) for name, parameter in named.items()}
-    weights = torch.arange(1, rows.numel() + 1).sin().reshape(rows.shape).to(rows.dtype)
-    found = torch.autograd.grad((rows * weights).sum(), [*named.values()], materialize_grads=True)
+    found = torch.autograd.grad(weighed(rows), [*named.values()], materialize_grads=True)
     return dict(zip(named, found, strict=True))
 
 
@@ -93,15 +102,37 @@ def test_a_result_depends_neither_on_its_batch_mates_nor_on_their_order(design, 
     assert_close(model(batch), torch.cat([alone[k] for k in order]), rtol=1e-10, atol=1e-11)
 
 
+@trying(10)
+@given(designs(), RANDOMS)
+def test_gradients_under_dropout_match_a_finite_difference(design, random):
+    model, examples = built(design, random).double().train(), records(random)
+    model.dropout = dict.fromkeys(model.dropout, 0.3)
+    batch = batch_of(model, examples, range(len(examples)), seed=1)
+    found, named = gradients(model, model(batch)), learning(model)
+    direction = {name: torch.arange(p.numel()).cos().reshape(p.shape) for name, p in named.items()}
+
+    @torch.no_grad()
+    def moved(step):
+        for name, parameter in named.items():
+            parameter += step * direction[name].double()
+        return weighed(model(batch)).item()
+
+    slope = sum((found[name] * direction[name]).sum().item() for name in named)
+    assert (moved(1e-7) - moved(-2e-7)) / 2e-7 == pytest.approx(slope, rel=1e-4, abs=1e-5)
+
+
 @BACKENDS
 @trying(12)
 @given(designs(sequences=False), RANDOMS)
 def test_a_training_step_in_float32_is_right_to_rounding(kernels, design, random):
     model = built(design >> wb.Classify(classes=range(3)), random, kernels)
     model.dropout = {}
+    model.weights.at("Classify").requires_grad_()
     examples = records(random)
-    loss, found = model.gradients(batch_of(model, examples, range(len(examples))))
-    named = dict(model.named_parameters())
+    # Copies leave the mean as it is, and reach the routines for large waves.
+    order = [*range(len(examples))] * random.choice([1, 1, 7, 60])
+    loss, found = model.gradients(batch_of(model, examples, order))
+    named = learning(model)
     found = {
         name: gradient.dense(named[name]) if isinstance(gradient, Rows) else gradient.clone()
         for name, gradient in found.items()

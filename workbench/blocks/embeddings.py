@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
 from collections import Counter
 from dataclasses import field
@@ -199,12 +200,27 @@ class TypedLinear(RowBlock):
 
 
 def _by_symbol(module: Any, rows: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
+    if not rows.is_cpu:
+        return _by_symbol_at_once(module.weight, rows, codes.long())
     codes, order = codes.long().sort(stable=True)
     kinds, counts = codes.unique_consecutive(return_counts=True)
     matrices = iter(module.weight[kinds[kinds > UNKNOWN] - 1].unbind())
     groups = zip(kinds.tolist(), rows[order].split(counts.tolist()), strict=True)
     products = [group @ next(matrices).T if kind > UNKNOWN else group for kind, group in groups]
     return torch.cat(products)[order.argsort()]
+
+
+def _by_symbol_at_once(weight: Any, rows: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
+    """More arithmetic, but the host need not wait for a GPU to say which symbols are there."""
+    if not len(weight):
+        return rows
+    own = (codes - 1).clamp(min=0)
+    if len(weight) > rows.shape[1]:
+        products = (weight.index_select(0, own) @ rows[:, :, None])[:, :, 0]
+    else:
+        every = (rows @ weight.flatten(0, 1).T).unflatten(1, weight.shape[:2])
+        products = every.gather(1, own[:, None, None].expand(-1, 1, rows.shape[1]))[:, 0]
+    return torch.where(codes[:, None] > UNKNOWN, products, rows)
 
 
 class Pretrained(RowBlock):
@@ -214,6 +230,9 @@ class Pretrained(RowBlock):
     """
 
     name: str
+
+    def __post_init__(self) -> None:
+        fix(self, name=os.fspath(self.name))
 
     @cached_property
     def _features(self) -> Any:

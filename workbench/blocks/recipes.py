@@ -9,7 +9,7 @@ from workbench.blocks.cells import Cell
 from workbench.blocks.embeddings import Embed
 from workbench.blocks.heads import Classify, Rate
 from workbench.blocks.inputs import POSITIONAL, Column, Get, Split
-from workbench.blocks.layers import Abs, Concat, Constant, Dropout, Linear, ReLU, Scale, Sigmoid
+from workbench.blocks.layers import Abs, Concat, Dropout, Linear, ReLU, Sigmoid
 from workbench.blocks.sequences import Map, Mean, Sum, Words, Zip
 from workbench.blocks.structure import AllOf, Use, Wire
 from workbench.blocks.sweeps import RNN, Previous
@@ -96,12 +96,14 @@ class Fractal(Composite):
         half = (
             self.layer if self.depth == 1 else Fractal(self.layer, self.depth - 1, self.drop_path)
         )
-        dropped = 1 - (Constant(1) >> Dropout(self.drop_path, "node")) >> ReLU()
+        ones = 0 * Use("short") + 1
+        dropped = 1 - (ones >> Dropout(self.drop_path, "node")) >> ReLU()
         return Wire(
-            # 1 or 0 if one path is dropped, and a half if neither or both are.
+            short=self.layer,
+            long=half >> half,
+            # Two draws: 1 or 0 if one path is dropped, and a half if neither or both are.
             share=(1 + dropped - dropped) / 2,
-            out=(AllOf(self.layer, Use("share")) >> Scale())
-            + (AllOf(half >> half, 1 - Use("share")) >> Scale()),
+            out=Use("share") * Use("short") + (1 - Use("share")) * Use("long"),
         )
 
 

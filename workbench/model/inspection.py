@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from workbench.blocks.domains import Domain, once
 from workbench.blocks.encoding import Columns, all_terms, anchor
 from workbench.blocks.errors import BlockTypeError, DataError
 from workbench.blocks.heads import Classify
+from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.vocabulary import UNKNOWN
 from workbench.engine.encoded import Encoded
@@ -78,11 +80,12 @@ class _Views:
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
-        self.views: dict[int, TreeValues] = {}
+        self.views: dict[tuple[int, int], TreeValues] = {}
         self._steps = steps_as_tree(columns) if columns.graph.calls else None
 
-    def _view(self, tree: Tree) -> TreeValues:
-        return self.views.setdefault(id(tree), TreeValues(tree, np.zeros(tree.node_count, bool)))
+    def _view(self, tree: Tree, before: Sequence[Tree] = ()) -> TreeValues:
+        key = id(tree), sum(other is tree for other in before)  # a pair may hold one tree twice
+        return self.views.setdefault(key, TreeValues(tree, np.zeros(tree.node_count, bool)))
 
     def places(self, domain: Domain) -> list[tuple[TreeValues, np.ndarray, np.ndarray]]:
         """For each tree: the rows that belong to it, and their nodes."""
@@ -91,8 +94,9 @@ class _Views:
         if home.tree:
             owners, nodes = self.columns.follow(home, [home.up])[rows], self.columns.nodes(domain)
             assert nodes is not None
-            trees = enumerate(self.columns[home.tree])
-            return [(self._view(tree), owners == k, nodes[owners == k]) for k, tree in trees]
+            trees = self.columns[home.tree]
+            views = (self._view(tree, trees[:k]) for k, tree in enumerate(trees))
+            return [(view, owners == k, nodes[owners == k]) for k, view in enumerate(views)]
         if self._steps and home in self._steps.nodes:
             return [(self._view(self._steps.tree), rows >= 0, self._steps.nodes[home][rows])]
         return []
@@ -138,10 +142,16 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
             view.probabilities = twin.probabilities
 
 
+def _without_echoes(named: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
+    """A named cell gives the value of its last step, which is shown under the step's name."""
+    echoes = {(path.rpartition("/")[0], term) for path, term in named}
+    return [entry for entry in named if entry not in echoes]
+
+
 def inspect(model: Model, example: Any) -> Inspection:
     if isinstance(example, Treebank | Pairs):
         raise DataError("inspect takes one example, such as data[0], not a whole collection.")
-    encoded, named = model.encode([example], labelled=False), named_terms(model)
+    encoded, named = model.encode([example], labelled=False), _without_echoes(named_terms(model))
     found = _Views(encoded.columns)
     for term in all_terms(model.graph):
         if term.op == "lookup":

@@ -73,7 +73,10 @@ def write(
     }
     header = {"format": FORMAT, "version": str(VERSION), "checksum": _checksum(contents)}
     with replacing(path) as scratch:
+        scratch.touch()
+        usual = scratch.stat().st_mode
         save_file(contents, scratch, header)
+        scratch.chmod(usual)  # safetensors makes a file that only its owner can read
 
 
 def _contents(path: Path) -> Tensors:

@@ -1,0 +1,87 @@
+"""Find the single edits that mend a misfit, by trying the likely ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from workbench.blocks import editing
+from workbench.blocks.base import Block
+from workbench.blocks.editing import Address, Chain, chained, slots, stages
+from workbench.blocks.embeddings import Embed
+from workbench.blocks.errors import DataError
+from workbench.blocks.fitting import Fit, fit
+from workbench.blocks.heads import Classify, Head, Regress
+from workbench.blocks.inputs import Binarise
+from workbench.blocks.layers import Concat, Linear
+from workbench.blocks.recipes import Compare
+from workbench.blocks.sequences import Broadcast, Map, Mean, Root, Sum
+from workbench.blocks.values import terms_in
+
+MOST_REPAIRS = 3
+EXAMPLES_TRIED = 100
+Edits = Iterator[tuple[str, Callable[[], Chain]]]
+
+
+def repairs(found: Fit) -> dict[str, Block]:
+    """Mended designs, by what was done to them. If none fits, those that fit further along."""
+    at = found.misfit
+    if at is None:
+        return {}
+    examples = []
+    if isinstance(found.error, DataError):
+        failing = 0 if found.is_sample else found.error.example or 0
+        examples = [*found.examples[:EXAMPLES_TRIED], found.examples[failing]]
+    left = len(stages(found.design)) - at[0]
+    whole, partly = {}, {}
+    for words, edit in _edits(found, at):
+        with suppress(ValueError):  # a block may refuse the new part
+            if (mended := edit()) is None:
+                continue
+            misfit = fit(mended, examples, found.form).misfit
+            if misfit is None:
+                whole[words] = mended
+            elif len(stages(mended)) - misfit[0] < left and not words.startswith("Remove"):
+                partly[words] = mended
+    return dict(islice((whole or partly).items(), MOST_REPAIRS))
+
+
+def _edits(found: Fit, at: Address) -> Edits:
+    design, block = found.design, editing.get(found.design, at)
+    if isinstance(found.error, DataError):
+        yield "Start with Binarise", partial(editing.insert, design, (0,), Binarise())
+    if isinstance(block, Classify):
+        yield "Swap it for Regress", partial(editing.swap, design, at, Regress())
+    for new in (Embed("word", 128), Root(), Concat(), Compare(), Mean()):
+        yield f"Add {new.title} before it", partial(editing.insert, design, at, new)
+    if at[-1]:
+        before = (*at[:-1], at[-1] - 1)
+        title = editing.get(design, before).title
+        yield f"Move it before {title}", lambda: editing.move(design, at, before)[0]
+        yield from _of_slots(found, before)
+    yield from _of_slots(found, at)
+    if found.form == "trees" and at[0] == 0:
+        *encoder, last = stages(design)
+        if encoder:
+            both = Map(chained(encoder)) >> Compare() >> last  # type: ignore[arg-type]
+            yield "Apply the design to both trees, and compare them", lambda: both
+    if not isinstance(block, Head):
+        yield f"Remove {block.title}", partial(editing.remove, design, at)
+
+
+def _of_slots(found: Fit, at: Address) -> Edits:
+    """Make the results of a block's branches or sides agree."""
+    block = editing.get(found.design, at)
+    if editing.is_prebuilt(block):
+        return
+    ends = {key: len(stages(chain)) for key, chain in slots(block).items()}
+    # Inside a cell the types of a failed check are lost, but the widths in use are known.
+    widths = {term.width for value in found.graph.types.values() for _, term in terms_in(value)}
+    widths |= {editing.fields_of(part).get("width") for _, part in editing.walk(found.design)}
+    known = sorted(width for width in widths if isinstance(width, int) and width > 0)
+    for key, end in ends.items() if len(ends) <= MOST_REPAIRS else ():
+        side = f"branch {key + 1}" if isinstance(key, int) else f"the {key} part"
+        for new in (Broadcast(), Sum(), *map(Linear, known[-MOST_REPAIRS:])):
+            yield f"End {side} with {new!r}", partial(editing.insert, found.design, (*at, key, end), new)
