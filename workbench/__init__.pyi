@@ -86,8 +86,10 @@ from .blocks.sweeps import Parent as Parent
 from .blocks.sweeps import Previous as Previous
 from .blocks.sweeps import TopDown as TopDown
 from .model import Model as Model
+from .model import analysis as analysis
 from .model.saving import LoadError as LoadError
 from .training import Callback as Callback
+from .training import KeepEpochs as KeepEpochs
 from .training import Run as Run
 from .training import Schedule as Schedule
 from .transitions.components import Component as Component

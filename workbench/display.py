@@ -22,3 +22,15 @@ def save_html(obj: object, path: str | os.PathLike[str], **extras: Any) -> None:
     text = page(obj, **extras)
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def save_figure(obj: Any, path: str | os.PathLike[str], **look: Any) -> None:
+    """Save a tree, pair, inspection or contrast, with its legend, as `.svg` or as TikZ (`.tex`).
+
+    `width` is in pixels, or has a unit as in "8cm". `drawn_as`, `colour`, `unit` and `arc_widths`
+    are the choices that the view offers.
+    """
+    from workbench.widgets.paper import save
+    from workbench.widgets.scene import Scene
+
+    save(Scene(obj), path, **look)

@@ -14,7 +14,8 @@ Copy = dict[Term, Term]
 Part = tuple[Term, int]  # an input of a linear layer, and its first column in the weight
 
 
-def _rebuild(roots: list[Term], rule: Callable[[Term, Copy], Term | None]) -> list[Term]:
+def rebuild(roots: list[Term], rule: Callable[[Term, Copy], Term | None]) -> list[Term]:
+    """Copy a graph. `rule` gets each term and the copies so far, and may give its replacement."""
     copy: Copy = {}
     order = reachable(roots)
     for term in order:
@@ -42,7 +43,7 @@ def settle_dropout(roots: list[Term], active: Collection[str], examples: Domain)
             mask = terms.gather(mask, Relation(term.domain.example, examples))
         return terms.pointwise("mul", given, mask)
 
-    return _rebuild(roots, rule)
+    return rebuild(roots, rule)
 
 
 def _parts(term: Term, column: int) -> Iterator[Part]:
@@ -97,4 +98,4 @@ def split_products(roots: list[Term]) -> list[Term]:
         inputs = term.args[0].args if firsts[1:] else term.args
         return product(term, list(zip(inputs, firsts, strict=True)), copy)
 
-    return _rebuild(roots, rule)
+    return rebuild(roots, rule)

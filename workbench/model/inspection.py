@@ -19,7 +19,9 @@ from workbench.blocks.heads import Classify
 from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.vocabulary import UNKNOWN
+from workbench.engine import threads
 from workbench.engine.encoded import Encoded
+from workbench.engine.program import Program
 from workbench.model.recording import compute, named_terms
 from workbench.model.scoring import verdict
 from workbench.model.step_trees import steps_as_tree
@@ -39,6 +41,7 @@ class TreeValues:
     on_arcs: set[str] = field(default_factory=set)  # values for each child, on the child's row
     state: str | None = None  # the path of the cell's result
     probabilities: np.ndarray | None = None  # the head applied to each node
+    waves: np.ndarray | None = None  # the wave in which each node is computed
 
 
 @dataclass(eq=False, repr=False)
@@ -67,6 +70,10 @@ class Inspection:
         """Save the view as one file that needs neither a kernel nor a network."""
         display.save_html(self, path)
 
+    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
+        """Save the drawing and its legend as SVG or TikZ; see `display.save_figure`."""
+        display.save_figure(self, path, **look)
+
     def __repr__(self) -> str:
         paths = list(dict.fromkeys(path for view in self.views for path in view.values))
         return f"Inspection(prediction={self.prediction!r}, gold={self.gold!r}, values={paths})"
@@ -75,7 +82,7 @@ class Inspection:
         return display.mimebundle(self)
 
 
-class _Views:
+class Views:
     """Finds the tree and node that each row of a domain belongs to."""
 
     def __init__(self, columns: Columns) -> None:
@@ -130,7 +137,7 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
     except DataError:
         return
     heads = [output for output in heads if output.path == heads[0].path]
-    found = _Views(encoded.columns)
+    found = Views(encoded.columns)
     results = compute(model, tuple(output.scores for output in heads), encoded, "torch")
     for output, scores in zip(heads, results, strict=True):
         for view, rows, nodes in found.places(output.scores.domain):
@@ -148,12 +155,10 @@ def _without_echoes(named: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
     return [entry for entry in named if entry not in echoes]
 
 
-def inspect(model: Model, example: Any) -> Inspection:
-    if isinstance(example, Treebank | Pairs):
-        raise DataError("inspect takes one example, such as data[0], not a whole collection.")
-    encoded, named = model.encode([example], labelled=False), _without_echoes(named_terms(model))
-    found = _Views(encoded.columns)
-    for term in all_terms(model.graph):
+def views_of(encoded: Encoded) -> Views:
+    """The trees of one encoded example, always in the same order, with their unknown words."""
+    found = Views(encoded.columns)
+    for term in all_terms(encoded.columns.graph):
         if term.op == "lookup":
             words = term.detail.ids.index
             unknown = encoded.codes(words, term.detail.path) == UNKNOWN
@@ -161,8 +166,35 @@ def inspect(model: Model, example: Any) -> Inspection:
                 view.unknown[nodes[unknown[rows]]] = True
         elif term.domain.tree:
             found.places(term.domain)
-    # One example is not worth compiling kernels for.
-    results = compute(model, tuple(t for _, t in named), encoded, "torch") if named else []
+    return found
+
+
+def _add_waves(program: Program, encoded: Encoded, found: Views) -> None:
+    """With one recurrence after another, the last one's order stands."""
+    for stage in program.loops:
+        assert stage.loop is not None
+        spaces = (program.states[s].buffer.space for s in stage.loop.states if s in program.states)
+        for space in filter(None, dict.fromkeys(spaces)):
+            for view, rows, nodes in found.places(space.domain):
+                view.waves = (
+                    np.zeros(view.tree.node_count, int) if view.waves is None else view.waves
+                )
+                view.waves[nodes] = encoded.waves(stage)[space][rows]
+
+
+def inspect(model: Model, example: Any) -> Inspection:
+    if isinstance(example, Treebank | Pairs):
+        raise DataError("inspect takes one example, such as data[0], not a whole collection.")
+    encoded, named = model.encode([example], labelled=False), _without_echoes(named_terms(model))
+    found, results = views_of(encoded), []
+    if named:
+        with threads.managed(model.device):
+            # One example is not worth compiling kernels for.
+            run = model.run(
+                tuple(t for _, t in named), next(encoded.batches([[0]])), kernels="torch"
+            )
+        results = run.copies()
+        _add_waves(run.workspace.program, encoded, found)
     states = {term for _, term in model.graph.states}
     for (path, term), values in zip(named, results, strict=True):
         about = term.domain.stands_for

@@ -36,7 +36,7 @@ def main_metric(graph: Graph) -> str:
 
 
 @dataclass
-class _Rows:
+class HeadRows:
     """All the rows of one head. A shared head has rows from each of its uses."""
 
     outputs: list[Output]
@@ -88,11 +88,17 @@ class _Rows:
         return chosen[labelled[chosen]]
 
 
-def _heads(encoded: Encoded) -> dict[str, _Rows]:
-    heads: dict[str, _Rows] = {}
+def _heads(encoded: Encoded) -> dict[str, HeadRows]:
+    heads: dict[str, HeadRows] = {}
     for output in _labelling(encoded.columns.graph):
-        heads.setdefault(output.path, _Rows([], encoded)).outputs.append(output)
+        heads.setdefault(output.path, HeadRows([], encoded)).outputs.append(output)
     return heads
+
+
+def first_head(encoded: Encoded) -> HeadRows:
+    for head in _heads(encoded).values():
+        return head
+    raise BlockTypeError("this design predicts nothing. End it in a head, such as Classify().")
 
 
 def _all_scores(

@@ -2,6 +2,7 @@
 
 from workbench.training.callbacks import Callback, ProgressBar, TensorBoard
 from workbench.training.comparison import Comparison
+from workbench.training.epochs import KeepEpochs
 from workbench.training.findings import Finding
 from workbench.training.options import Options
 from workbench.training.protocol import Trainable
@@ -12,6 +13,7 @@ __all__ = [
     "Callback",
     "Comparison",
     "Finding",
+    "KeepEpochs",
     "Options",
     "ProgressBar",
     "Run",

@@ -341,3 +341,9 @@ class Tree:
         from workbench import display
 
         display.save_html(self, path)
+
+    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
+        """Save a drawing of the tree as SVG or TikZ; see `display.save_figure`."""
+        from workbench import display
+
+        display.save_figure(self, path, **look)

@@ -1,0 +1,122 @@
+"""How a model does on each example, and on examples of each size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from workbench.blocks.embeddings import symbol
+from workbench.blocks.heads import Regress
+from workbench.model.analysis.subtrees import depth_of, text_of, trees_in
+from workbench.model.examples import listed
+from workbench.model.losses import has_label
+from workbench.model.recording import compute
+from workbench.model.scoring import HeadRows, first_head
+
+if TYPE_CHECKING:
+    from workbench.model.model import Model
+
+MEASURES = ("depth", "length")
+
+
+def predictions(model: Model, data: Iterable[Any]) -> pd.DataFrame:
+    """A row for each example, in order: its text, gold label, prediction and loss.
+
+    Classes also get `confidence`, `correct` and each class's probability; numbers get `error`, and
+    its square as their loss. If the head labels only nodes, `loss` and `correct` are means over them.
+    """
+    data = data if hasattr(data, "__len__") else list(data)
+    examples, head = listed(data), first_head(model.encode(data, labelled=False))
+    terms = tuple(output.scores for output in head.outputs)
+    scores = torch.cat(compute(model, terms, head.encoded)).double()
+    rows = _head_rows(model, head, scores)
+    if (chosen := head.of_examples()) is None:
+        means = (
+            rows.filter(["correct", "error", "loss"]).astype(float).groupby(head.examples).mean()
+        )
+        table = means.reindex(range(len(examples)))
+    else:
+        table = rows.iloc[chosen].reset_index(drop=True)
+    table.insert(0, "text", [text_of(example) for example in examples])
+    return table.rename_axis("example")
+
+
+def _head_rows(model: Model, head: HeadRows, scores: torch.Tensor) -> pd.DataFrame:
+    first, targets = head.outputs[0], head.targets
+    if isinstance(first.head, Regress):
+        values = first.head.value(scores).numpy()
+        errors = np.abs(values - targets)
+        return pd.DataFrame(
+            {"gold": targets, "predicted": values, "error": errors, "loss": errors**2}
+        )
+    classes, logs = model.vocabularies[first.path].values, scores.log_softmax(1).numpy()
+    columns = head.encoded.columns
+    gold = [symbol(label) for out in head.outputs if out.labels for label in columns[out.labels]]
+    labelled = np.array([label is not None for label in gold])
+    # The model gives no chance at all to a class that it has never seen.
+    losses = np.where(has_label(targets), -logs[np.arange(len(logs)), targets], np.inf)
+    table = {
+        "gold": pd.Series(gold, dtype=object),
+        "predicted": pd.Series(classes, dtype=object).take(logs.argmax(1)).array,
+        "confidence": np.exp(logs.max(1)),
+        "correct": pd.arrays.BooleanArray(logs.argmax(1) == targets, ~labelled),
+        "loss": np.where(labelled, losses, np.nan),
+    }
+    return pd.DataFrame(table | {f"p({c})": np.exp(logs[:, k]) for k, c in enumerate(classes)})
+
+
+def by_loss(model: Model, data: Iterable[Any]) -> pd.DataFrame:
+    """`predictions`, worst first. The index is each example's place in `data`."""
+    return predictions(model, data).sort_values("loss", ascending=False, kind="stable")
+
+
+def confusion(table: pd.DataFrame) -> pd.DataFrame:
+    """Count `predictions` by gold label (rows) and prediction (columns)."""
+    return table.groupby(["gold", "predicted"], sort=False).size().unstack(fill_value=0)
+
+
+def accuracy_by(model: Model, data: Iterable[Any], measure: str, bins: int = 8) -> pd.DataFrame:
+    """Accuracy and loss by "depth" or "length", in up to `bins` ranges of similar counts.
+
+    `low` and `high` bound a 95% Wilson interval. Numbers get their mean absolute `error` instead.
+    A pair is as deep as its deeper tree, and as long as both.
+    """
+    data = data if hasattr(data, "__len__") else list(data)
+    return binned(predictions(model, data), sizes(listed(data), measure), bins)
+
+
+def sizes(examples: Iterable[Any], measure: str) -> np.ndarray:
+    if measure not in MEASURES:
+        raise ValueError(f'The measure is "depth" or "length", not {measure!r}.')
+    found = []
+    for number, trees in enumerate(map(trees_in, examples)):
+        each = [len(tree) if measure == "length" else depth_of(tree) or 0 for tree in trees]
+        if not (each and all(each)):
+            cause = "has no heads" if each else "holds no Tree"
+            raise ValueError(f"Example {number} {cause}, so it has no {measure}.")
+        found.append(sum(each) if measure == "length" else max(each))
+    return np.array(found)
+
+
+def binned(table: pd.DataFrame, size: np.ndarray, bins: int = 8) -> pd.DataFrame:
+    """Summarise `predictions` by a whole number for each example."""
+    scored = table.assign(size=size)[table["loss"].notna()]
+    if scored.empty:
+        raise ValueError("None of these examples has a label to check the prediction against.")
+    tops = np.unique(scored["size"])
+    if len(tops) > bins:
+        tops = np.quantile(scored["size"], np.arange(1, bins + 1) / bins, method="inverted_cdf")
+    groups = scored.groupby(np.searchsorted(tops, scored["size"]))
+    found = groups["size"].agg(["min", "max", "count"]).set_axis(["from", "to", "examples"], axis=1)
+    found["loss"] = groups["loss"].mean()
+    if "error" in scored:
+        return found.assign(error=groups["error"].mean()).reset_index(drop=True)
+    share, count, z = groups["correct"].mean().astype(float), found["examples"], 1.96
+    middle = (share * count + z**2 / 2) / (count + z**2)
+    reach = z * np.sqrt(share * (1 - share) * count + z**2 / 4) / (count + z**2)
+    low, high = (middle - reach).clip(0, share), (middle + reach).clip(share, 1)
+    return found.assign(accuracy=share, low=low, high=high).reset_index(drop=True)
