@@ -30,11 +30,12 @@ function byMove(choices) {
   return moves;
 }
 
+const isScored = (choices) => choices.some(({ share }) => share !== null);
+
 // The likeliest actions, the taken one, the oracle's, and if moves are few, one of each.
 function shortlist(step, choices) {
-  const scored = choices.some(({ share }) => share !== null);
   const moves = byMove(choices);
-  const kept = new Set(scored || moves.size === 1 ? choices.slice(0, TOP_ACTIONS) : []);
+  const kept = new Set(isScored(choices) || moves.size === 1 ? choices.slice(0, TOP_ACTIONS) : []);
   for (const choice of choices) if ([step.action, step.oracle].includes(choice.action)) kept.add(choice);
   for (const own of moves.size <= TOP_ACTIONS ? moves.values() : []) {
     if (!own.some((choice) => kept.has(choice))) kept.add(bestOf(own));
@@ -62,35 +63,31 @@ function actionsPart(scene, { track, number, step }, player) {
   const reason = element("div", "wb-reason");
   const explain = (choice) =>
     reason.replaceChildren(element("b", "", choice?.action ?? step.action), " ", choice?.reason ?? "");
-  const short = shortlist(step, choices);
+  const [short, scored] = [shortlist(step, choices), isScored(choices)];
   const rows = (player.shown.all ? choices : short).map((choice) => {
     const { action, verdict, share } = choice;
     const marks = element("span", "wb-marks");
     if (choice === taken) marks.append(step.forced ? badge("forced", "stopped") : badge("taken", "running"));
     if (verdict === "illegal") marks.append(badge("illegal", "barred"));
     if (verdict === "right") marks.append(badge(action === step.oracle ? "oracle" : "also right", "right"));
-    if (verdict === "wrong" && choice === taken) marks.append(badge("wrong", "wrong"));
+    if (verdict === "wrong" && (choice === taken || !scored)) marks.append(badge("wrong", "wrong"));
     const weighed = share !== null && verdict !== "illegal";
     const force = button("Force", () => player.ask("force", number, action, track.name), `Take ${action} here`);
     force.ariaLabel = `Force ${action}`;
-    const row = element(
-      "div",
-      `wb-choice wb-is-${verdict}`,
-      clipped(action, "wb-action"),
-      weighed ? shareBar(share) : element("span"),
-      element("span", "wb-number", weighed ? percent(share) : ""),
-      marks,
-      scene.live && verdict !== "illegal" && choice !== taken ? force : element("span"),
-    );
+    const weight = [weighed ? shareBar(share) : element("span"), element("span", "wb-number", weighed ? percent(share) : "")];
+    const ending = [marks, scene.live && verdict !== "illegal" && choice !== taken ? force : element("span")];
+    // With no probabilities to show, there is room for every action's reason.
+    const cells = scored ? [...weight, ...ending] : [...ending, element("span", "", choice.reason)];
+    const row = element("div", `wb-choice wb-is-${verdict}`, clipped(action, "wb-action"), ...cells);
     row.onpointerenter = force.onfocus = () => explain(choice);
     return row;
   });
-  const list = element("div", "wb-choices", ...rows);
+  const list = element("div", scored ? "wb-choices" : "wb-choices wb-unscored", ...rows);
   list.onpointerleave = () => explain(taken);
   explain(taken);
   const words = player.shown.all ? "Only the top actions" : `All ${choices.length} actions`;
   const more = short.length < choices.length ? button(words, () => player.toggle("all"), "", "wb-plain") : null;
-  return section("actions", "Actions", list, more, reason);
+  return section("actions", "Actions", list, more, scored || !choices.length ? reason : null);
 }
 
 // While the pointer is on a row, mark what it speaks of elsewhere in the player.
@@ -143,13 +140,22 @@ function rivalsPart({ track, step }, player) {
   return rows.length ? section("beam", "Beam after this step", element("div", "wb-rivals", ...rows)) : null;
 }
 
+// Values come as little-endian half floats, in fractions of the layer's largest.
+function unitOf({ bytes, high }, index) {
+  const bits = bytes.charCodeAt(2 * index) | (bytes.charCodeAt(2 * index + 1) << 8);
+  const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024];
+  if (exponent === 31) return NaN;
+  const size = exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14;
+  return (bits >> 15 ? -size : size) * high;
+}
+
 // Paint some steps of a layer: a row of pixels for each step, a column for each unit.
 function heat(scene, layer, first, count) {
-  layer.units ??= new Float32Array(Uint8Array.from(atob(layer.data), (letter) => letter.charCodeAt(0)).buffer);
+  layer.bytes ??= atob(layer.data);
   const ramp = layer.low < 0 ? scene.ramps.diverging : scene.ramps.sequential;
   const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)).concat(255);
   const [colours, broken] = [ramp.map(channels), channels("#ff00ff")];
-  const units = layer.units.subarray(first * layer.width, (first + count) * layer.width);
+  const units = Float32Array.from({ length: count * layer.width }, (_, index) => unitOf(layer, first * layer.width + index));
   const image = new ImageData(layer.width, count);
   units.forEach((unit, index) => {
     const place = Math.round(((unit - layer.low) / (layer.high - layer.low)) * (ramp.length - 1));
@@ -173,7 +179,7 @@ function layerRows(scene, { track, number }, layer, player) {
     canvas.onmousemove = (event) => {
       const [step, unit] = under(event);
       const where = step === number ? `unit ${unit}` : `step ${step}, unit ${unit}`;
-      reading.textContent = `${where}: ${threeDigits(layer.units[step * layer.width + unit])}`;
+      reading.textContent = `${where}: ${threeDigits(unitOf(layer, step * layer.width + unit))}`;
     };
     canvas.onmouseleave = () => (reading.textContent = mean);
     return canvas;
@@ -203,11 +209,10 @@ function activationsPart(scene, moment, player) {
 
 function stepDetails(scene, moment, player) {
   if (!moment.step) return [element("div", "wb-muted", "Finished. Step back to see how each action was chosen.")];
+  const column = (...parts) => parts.some(Boolean) && element("div", "wb-column", ...parts);
   return [
-    actionsPart(scene, moment, player),
-    rivalsPart(moment, player),
-    featuresPart(scene, moment, player),
-    linksPart(scene, moment, player),
+    column(actionsPart(scene, moment, player), rivalsPart(moment, player)),
+    column(featuresPart(scene, moment, player), linksPart(scene, moment, player)),
     activationsPart(scene, moment, player),
   ].filter(Boolean);
 }

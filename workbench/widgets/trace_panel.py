@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -69,6 +70,8 @@ class TracePanel(Panel):
 
     def close(self) -> None:
         self._awake = False
+        with suppress(ValueError):  # it is closed already, or the session has dropped its followers
+            self.session.unobserve(self._catch_up, _FOLLOWED)
         super().close()
 
     def refresh(self) -> None:

@@ -10,8 +10,9 @@ function judge(scene, moment, player, choice, called) {
     lesson.firstTries.set(moment.position, accepted);
   }
   lesson.feedback = { ...choice, called, position: moment.position + accepted };
-  if (accepted) take(scene, moment, player, choice);
-  else player.go(moment.position);
+  if (!accepted) return player.go(moment.position);
+  lesson.label = "";
+  take(scene, moment, player, choice);
 }
 
 function take(scene, { track, number, position, step }, player, choice) {

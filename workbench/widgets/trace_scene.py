@@ -20,6 +20,7 @@ _RAMPS = {
     name: [shade(stops, step / 32) for step in range(33)]
     for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
 }
+_LANES = [DISTINCT[k] for k in (0, 3, 2, 4, 7)]  # the oranges mark disagreement and forcing
 _RIVAL_ACTIONS, _CHANGED_WORDS = 4, 8
 
 
@@ -50,15 +51,15 @@ def scene_json(trace: Trace, live: bool, unforced: Trace | None = None, **stamps
         "follows": trace.follows,
         "canFollow": trace.can_follow,
         "live": live and trace.rerun is not None,
-        "facts": _facts(trace),
-        "notes": [*trace.notes, *_changes(unforced, trace)],
+        "facts": [*_facts(trace), *_changes(unforced, trace)],
+        "notes": trace.notes,
         "pictures": {k: draw_track(trace, trace.tracks[k]).svg() for k in set(drawn)},
         "gold": gold,
         "attentionKey": ramp_legend(SEQUENTIAL, 0, 1, "attention").svg() if aligned else None,
         "ramps": _RAMPS,
         "tracks": [
             _track_json(trace, track, texts)
-            | {"picture": drawn[k], "colour": DISTINCT[(len(drawn) - 1 - k) % len(DISTINCT)]}
+            | {"picture": drawn[k], "colour": _LANES[(len(drawn) - 1 - k) % len(_LANES)]}
             for k, track in enumerate(trace.tracks)
         ],
     }
@@ -155,7 +156,10 @@ def _rival_json(rival: Rival, taken: list[str]) -> dict[str, Any]:
 
 
 def _layer_json(name: str, rows: np.ndarray) -> dict[str, Any]:
-    """A layer has one scale for the whole trace, so that steps compare."""
+    """A layer has one scale for the whole trace, so that steps compare.
+
+    Values go as half floats, which hold the three digits shown, and as fractions of the largest.
+    """
     finite = rows[np.isfinite(rows)]
     high = float(np.abs(finite).max(initial=0)) or 1.0
     return {
@@ -163,7 +167,7 @@ def _layer_json(name: str, rows: np.ndarray) -> dict[str, Any]:
         "width": rows.shape[1],
         "low": -high if (finite < 0).any() else 0,
         "high": high,
-        "data": base64.b64encode(rows.astype("<f4").tobytes()).decode(),
+        "data": base64.b64encode((rows / high).astype("<f2").tobytes()).decode(),
     }
 
 
@@ -189,20 +193,16 @@ def _result(trace: Trace) -> str:
     return number(trace.result)
 
 
-def _changes(before: Trace | None, after: Trace) -> list[str]:
+def _changes(before: Trace | None, after: Trace) -> list[tuple[str, str]]:
     """What forcing did to the answer."""
     if before is None or not after.forced:
         return []
     if not isinstance(after.result, Tree):
-        was, now = _result(before), _result(after)
-        said = f"the result is still {now}" if was == now else f"the result {was} became {now}"
-        return [f"With the forced actions, {said}."]
+        return [("without forcing", _result(before))]
     old, new = _answers(before), _answers(after)
     words = [f"“{word}”" for word, a, b in zip(after.words, old, new, strict=True) if a != b]
-    if not words:
-        return ["The forced actions lead to the same answer."]
     more = f" and {len(words) - _CHANGED_WORDS} more" if len(words) > _CHANGED_WORDS else ""
-    return [f"The forced actions changed the answer for {', '.join(words[:_CHANGED_WORDS])}{more}."]
+    return [("forcing changed", ", ".join(words[:_CHANGED_WORDS]) + more or "nothing")]
 
 
 def _answers(trace: Trace) -> list[tuple[Any, ...]]:

@@ -32,8 +32,8 @@ function unpack(text) {
     return track?.steps[number] && moments[track.start + number];
   };
   const disagreements = moments.filter(({ step }) => step?.disagrees).map(({ position }) => position);
-  const advised = moments.some(({ step }) => step?.oracle && step.choices[0].length > 1);
-  return { ...scene, moments, source, disagreements, advised };
+  const advised = scene.tracks.filter(({ steps }) => steps.some(({ oracle, choices }) => oracle && choices[0].length > 1));
+  return { ...scene, moments, source, disagreements, advised: advised.length ? advised : null };
 }
 
 function transport(scene, player) {
@@ -153,7 +153,7 @@ function render({ model, el }) {
     if (!scene) return;
     player.position = Math.max(0, Math.min(position, scene.moments.length - 1));
     if (player.position === scene.moments.length - 1) pause();
-    player.practising = model.get("practice") && scene.advised;
+    player.practising = Boolean(model.get("practice") && scene.advised);
     root.classList.toggle("wb-practising", player.practising);
     for (const part of root.querySelectorAll(".wb-pointed")) part.classList.remove("wb-pointed");
     keepingFocus(() => draw(scene.moments[player.position]));
@@ -202,7 +202,7 @@ function render({ model, el }) {
     practise(on) {
       const { track } = scene.moments[player.position];
       player.lesson = newLesson();
-      if (on) player.go(track.start);
+      if (on) player.go((scene.advised.find(({ index }) => index >= track.index) ?? scene.advised.at(-1)).start);
       model.set("practice", on);
       report();
     },

@@ -140,10 +140,8 @@ class TraceView(anywidget.AnyWidget):
         return "<TraceView>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        bundle = super()._repr_mimebundle_(**options)
-        if bundle and self.trace:
-            bundle[0]["image/svg+xml"] = str(snapshot(self.trace))
-        return bundle
+        data, _ = super()._repr_mimebundle_(**options) or ({}, {})
+        return data | ({"image/svg+xml": str(snapshot(self.trace))} if self.trace else {})
 
     def close(self) -> None:
         if self.comm is not None:
