@@ -90,8 +90,7 @@ def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
     enter(bench, "Epochs", 0)
     press(bench, "Start")
     expect(bench.get_by_role("alert")).to_contain_text("epochs must be a whole number")
-    for name, value in {"Epochs": 1000, "Word size": 32, "State size": 32}.items():
-        enter(bench, name, value)
+    enter(bench, "Epochs", 1000)
     press(bench, "Start")
     status = shown(bench, ".wb-status .wb-badge")
     wait_for_curve_past(bench, 1)

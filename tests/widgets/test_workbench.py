@@ -10,7 +10,7 @@ import torch
 
 import workbench as wb
 from tests.widgets.examples import tree_lstm
-from workbench.widgets.recipe import CELLS, Recipe, Task
+from workbench.widgets.recipe import CELLS, Task, recipe
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +22,6 @@ def reviews():
 @pytest.fixture
 def bench():
     made = wb.Workbench()
-    form = made.train_panel.design_form
-    form.embedding.value = form.hidden.value = 8
     made.train_panel.options_form.epochs.value = 1
     yield made
     made.close()
@@ -46,8 +44,8 @@ def test_clicking_makes_the_model_that_the_same_python_makes(bench, reviews):
     bench.data = reviews
     bench.train_panel.options_form.seed.value = 3
     train(bench)
-    inputs = wb.AllOf(wb.Embed("word", 8), wb.Embed("relation", 32)) >> wb.Concat()
-    assert bench.design == inputs >> wb.ChildSumTreeLSTM(8) >> wb.Classify()
+    inputs = wb.AllOf(wb.Embed("word", 128), wb.Embed("relation", 32)) >> wb.Concat()
+    assert bench.design == inputs >> wb.ChildSumTreeLSTM(128) >> wb.Classify()
     model = wb.Model(bench.design, reviews[0], seed=3)
     wb.train(model, *reviews[:2], epochs=1, progress=False)
     torch.testing.assert_close(bench.model.state_dict(), model.state_dict())
@@ -72,7 +70,7 @@ def test_every_cell_on_offer_fits_its_data(reviews):
     for examples in shapes(reviews[0][:12]).values():
         task = Task.of(examples)
         for cell in task.cells:
-            design = Recipe(cell, 4, 4, 0.1, task.relations, task.tags).design(task)
+            design = recipe(cell, task, width=4)
             assert wb.Model(design, examples).loss(examples).isfinite()
         offered |= set(task.cells)
     assert offered == set(CELLS)
@@ -82,7 +80,7 @@ def test_every_cell_on_offer_fits_its_data(reviews):
 def test_each_shape_of_data_trains_and_is_inspected(bench, reviews, shape):
     bench.data = shapes(reviews[0][:40])[shape]
     assert train(bench).status == "finished"
-    bench.tabs.selected_index = 2
+    bench.tabs.selected_index = bench.tabs.titles.index("Inspect")
     panel = bench.inspect_panel
     panel.split.value, panel.only.value = "train", "mistakes"
     assert panel.message.value == ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from workbench.blocks.base import Block, Named
 from workbench.blocks.building import finish
@@ -33,6 +34,7 @@ class Fit:
     design: Block
     form: Form
     graph: Graph
+    site: Site | None = None
     sites: dict[Address, Site] = field(default_factory=dict)
     examples: Sequence[Any] = ()  # those that were read
     is_sample: bool = False
@@ -85,7 +87,7 @@ def fit(design: Block, examples: Sequence[Any] = (), form: Form = "tree") -> Fit
     domain.arguments.append(example := Data(domain, form=form))
     found = Fit(design, form, graph := Graph(domain, origins={example: "the data"}))
     try:
-        site = place(design)
+        found.site = site = place(design)
         found.sites = dict(_sites({(): design}, [site]))
         graph.result = Tracing(site, graph, domain, (example, domain)).run(example)
         if len(examples):
@@ -130,12 +132,20 @@ def _read(found: Fit, examples: Sequence[Any]) -> None:
     found.vocabularies = vocabularies
 
 
+class _Unfilled(TorchFunctionMode):
+    """Skips random filling, for which the meta device spends a second on imports."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        fills = getattr(func, "__name__", "") in ("normal_", "uniform_")
+        return args[0] if fills and args else func(*args, **(kwargs or {}))
+
+
 def _count(found: Fit) -> None:
     vocabularies = found.vocabularies or {}
     open_ended = {need.path for need in found.graph.vocabularies} - vocabularies.keys()
     found.sizes = dict.fromkeys(found.graph.makers)
     for path in found.graph.makers.keys() - open_ended:
-        with torch.device("meta"):
+        with torch.device("meta"), _Unfilled():
             module = found.graph.makers[path][1](torch.Generator(), vocabularies.get(path))
         found.sizes[path] = sum(parameter.numel() for parameter in module.parameters())
     known = {path: size for path, size in found.sizes.items() if size}

@@ -18,6 +18,7 @@ from workbench.blocks.inputs import Binarise
 from workbench.blocks.layers import Concat, Linear
 from workbench.blocks.recipes import Compare
 from workbench.blocks.sequences import Broadcast, Map, Mean, Root, Sum
+from workbench.blocks.structure import Use, Wire
 from workbench.blocks.values import terms_in
 
 MOST_REPAIRS = 3
@@ -52,9 +53,11 @@ def _edits(found: Fit, at: Address) -> Edits:
     design, block = found.design, editing.get(found.design, at)
     if isinstance(found.error, DataError):
         yield "Start with Binarise", partial(editing.insert, design, (0,), Binarise())
-    if isinstance(block, Classify):
+    labels = (getattr(example, "label", None) for example in found.examples[:1])
+    if isinstance(block, Classify) and any(isinstance(label, float) for label in labels):
         yield "Swap it for Regress", partial(editing.swap, design, at, Regress())
-    for new in (Embed("word", 128), Root(), Concat(), Compare(), Mean()):
+    pooling = Compare() if found.form == "trees" else Mean()
+    for new in (Embed("word", 128), Root(), Concat(), pooling):
         yield f"Add {new.title} before it", partial(editing.insert, design, at, new)
     if at[-1]:
         before = (*at[:-1], at[-1] - 1)
@@ -62,6 +65,7 @@ def _edits(found: Fit, at: Address) -> Edits:
         yield f"Move it before {title}", lambda: editing.move(design, at, before)[0]
         yield from _of_slots(found, before)
     yield from _of_slots(found, at)
+    yield from _of_steps(design, at)
     if found.form == "trees" and at[0] == 0:
         *encoder, last = stages(design)
         if encoder:
@@ -69,6 +73,17 @@ def _edits(found: Fit, at: Address) -> Edits:
             yield "Apply the design to both trees, and compare them", lambda: both
     if not isinstance(block, Head):
         yield f"Remove {block.title}", partial(editing.remove, design, at)
+
+
+def _of_steps(design: Block, at: Address) -> Edits:
+    """Pool a step that the misfit's chain reads."""
+    chain = editing.get(design, at[:-1])
+    used = {block.name for _, block in editing.walk(chain) if isinstance(block, Use)}
+    for depth in range(1, len(at), 2):
+        if isinstance(cell := editing.get(design, at[:depth]), Wire):
+            for name in (name for name in cell.steps if name in used):
+                end = (*at[:depth], name, len(stages(cell.steps[name])))
+                yield f"End the step {name} with Sum()", partial(editing.insert, design, end, Sum())
 
 
 def _of_slots(found: Fit, at: Address) -> Edits:
@@ -84,4 +99,7 @@ def _of_slots(found: Fit, at: Address) -> Edits:
     for key, end in ends.items() if len(ends) <= MOST_REPAIRS else ():
         side = f"branch {key + 1}" if isinstance(key, int) else f"the {key} part"
         for new in (Broadcast(), Sum(), *map(Linear, known[-MOST_REPAIRS:])):
-            yield f"End {side} with {new!r}", partial(editing.insert, found.design, (*at, key, end), new)
+            yield (
+                f"End {side} with {new!r}",
+                partial(editing.insert, found.design, (*at, key, end), new),
+            )

@@ -1,9 +1,9 @@
 """Data sets by name: generated ones, and published ones that are found on disk or downloaded."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from . import downloads
 from .addition import generate_addition
@@ -29,6 +29,12 @@ class Dataset:
     credit: str
     synthetic: bool
     note: str = ""
+    # The Python that gives these splits, if it is known. A changed copy does not inherit it.
+    code: str = field(default="", init=False, compare=False)
+
+    def made_by(self, code: str) -> Self:
+        object.__setattr__(self, "code", code)
+        return self
 
     def __repr__(self) -> str:
         sizes = f"{len(self.train):,} train, {len(self.dev):,} dev, {len(self.test):,} test"
@@ -58,8 +64,9 @@ def dataset(name: str, *, size: int | None = None, seed: int | None = None) -> D
     options = {key: operator.index(value) for key, value in given.items() if value is not None}
     if options.get("size", 1) < 1 or options.get("seed", 0) < 0:
         raise ValueError(f"size must be 1 or more, and seed 0 or more, not {options}")
+    code = f'wb.dataset("{entry.name}"{"".join(f", {k}={v}" for k, v in options.items())})'
     if entry.synthetic:
-        return _GENERATORS[entry.name](entry, **options)
+        return _GENERATORS[entry.name](entry, **options).made_by(code)
     if options:
         raise ValueError(
             f"{entry.name} is published as it is, so it takes no size or seed. "
@@ -67,7 +74,7 @@ def dataset(name: str, *, size: int | None = None, seed: int | None = None) -> D
         )
     files = downloads.fetch(entry)
     train, dev, test = (READERS[entry.name](files, split) for split in ("train", "dev", "test"))
-    return _dataset(entry, train, dev, test)
+    return _dataset(entry, train, dev, test).made_by(code)
 
 
 def _dataset(entry: Entry, train: Any, dev: Any, test: Any, note: str = "") -> Dataset:

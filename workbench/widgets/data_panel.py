@@ -35,6 +35,7 @@ class DataPanel(Panel):
         super().__init__(self.sources, self.message, header, self.browser, kind="wb-data")
         on_change(self._relabel, self.label)
         on_change(self._browse, self.split)
+        self.browser.turned = lambda example: setattr(session, "example", example)
         session.observe(lambda _: self._follow(), "data")
         self._follow()
 

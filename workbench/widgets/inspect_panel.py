@@ -115,7 +115,8 @@ class InspectPanel(Panel):
         with self._lock, self._explaining():
             if index is None:
                 return self._show_nothing("No example matches.")
-            self.view.show(self.session.model.inspect(self._examples[index]))
+            self.session.example = example = self._examples[index]
+            self.view.show(self.session.model.inspect(example))
             self._empty.show(None)
             set_visible(self.view, True)
 

@@ -19,7 +19,7 @@ from workbench.blocks.cells import (
 )
 from workbench.blocks.embeddings import Embed
 from workbench.blocks.heads import Classify, Regress
-from workbench.blocks.layers import Concat, Dropout
+from workbench.blocks.layers import Concat
 from workbench.blocks.recipes import LSTM, BagOfWords, BiLSTM, Compare, Entailment, Similarity
 from workbench.blocks.sequences import Map, Root
 from workbench.blocks.structure import AllOf
@@ -27,6 +27,7 @@ from workbench.trees import Pairs, Treebank
 
 from .splits import has_node_labels, sample_trees
 
+WIDTH = 128
 SMALL_WIDTH = 32  # of the relation and tag embeddings
 
 Cells = dict[str, Callable[[int], Block]]
@@ -42,11 +43,10 @@ BINARY: Cells = {
     "Recursive network": RecursiveNetwork,
     "RNTN": RNTN,
 }
-BAG_OF_WORDS = "Bag of words"
 NO_TREE: Cells = {
     "LSTM over the words": LSTM,
     "BiLSTM over the words": BiLSTM,
-    BAG_OF_WORDS: lambda width: BagOfWords(),
+    "Bag of words": lambda width: BagOfWords(),
 }
 CELLS = ANY_TREE | WITH_RELATIONS | BINARY | NO_TREE
 
@@ -58,7 +58,7 @@ class Task:
     parsed: bool = True
     binary: bool = False
     relations: bool = False
-    tags: bool = False
+    labelled: bool = True
     node_labels: bool = False
     pairs: bool = False
     scores: tuple[float, float] | None = None  # their range, if the labels are not classes
@@ -73,7 +73,7 @@ class Task:
             parsed=len(forest) == len(trees),
             binary=all(np.bincount(parents + 1)[1:].max(initial=0) <= 2 for parents in forest),
             relations=any(any(tree.relations) for tree in trees),
-            tags=any(any(tree.tags) for tree in trees),
+            labelled=bool(labels) or any(map(has_node_labels, trees)),
             node_labels=not pairs and any(map(has_node_labels, trees)),
             pairs=pairs,
             scores=(min(labels), max(labels)) if scored else None,
@@ -87,32 +87,17 @@ class Task:
         ]
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Embeddings, a cell and a head."""
-
-    cell: str
-    embedding: int = 128
-    hidden: int = 128
-    dropout: float = 0.0
-    relations: bool = False
-    tags: bool = False
-    every_node: bool = False
-
-    def design(self, task: Task) -> Block:
-        design: Block = Embed("word", self.embedding)
-        wanted = [name for name, on in (("relation", self.relations), ("tag", self.tags)) if on]
-        if wanted:
-            others = (Embed(name, SMALL_WIDTH) for name in wanted)
-            design = AllOf(design, *others) >> Concat()
-        if self.dropout:
-            design >>= Dropout(self.dropout)
-        design >>= CELLS[self.cell](self.hidden)
-        if self.cell not in NO_TREE and not self.every_node:
-            design >>= Root()
-        if task.pairs:
-            return _for_pairs(design, task)
-        return design >> (Regress() if task.scores else Classify())
+def recipe(cell: str, task: Task, width: int = WIDTH) -> Block:
+    """Embeddings, a cell and a head, which use the relations and node labels if there are any."""
+    design: Block = Embed("word", width)
+    if task.relations:
+        design = AllOf(design, Embed("relation", SMALL_WIDTH)) >> Concat()
+    design >>= CELLS[cell](width)
+    if cell not in NO_TREE and not task.node_labels:
+        design >>= Root()
+    if task.pairs:
+        return _for_pairs(design, task)
+    return design >> (Regress() if task.scores else Classify())
 
 
 def _for_pairs(encoder: Block, task: Task) -> Block:

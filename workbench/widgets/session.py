@@ -19,6 +19,8 @@ class Session(traitlets.HasTraits):
     model: Any = traitlets.Instance(Model, allow_none=True)
     runs = traitlets.List(traitlets.Instance(Run))
     revision = traitlets.Int()
+    options = traitlets.Dict()  # of the run that Start would begin
+    example = traitlets.Any()  # the one last turned to
 
     @traitlets.validate("data")
     def _as_dataset(self, proposal: Any) -> Any:

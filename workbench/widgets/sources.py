@@ -85,6 +85,14 @@ class Sources(ipywidgets.Box):
     def _read(self, path: str | Path) -> Any:
         return read(path, sheet=self.sheet.value.strip() or None, **self._reading)
 
+    def _code(self, function: str, source: str, **options: Any) -> str:
+        """The Python that reads as the form does."""
+        given = "".join(f", {k}={v!r}" for k, v in (options | self._reading).items() if v)
+        return f"wb.{function}({source!r}{given})"
+
+    def _read_code(self, path: str) -> str:
+        return self._code("read", path, sheet=self.sheet.value.strip())
+
     def _from_catalogue(self) -> Dataset:
         return dataset(self.name.value)
 
@@ -94,12 +102,14 @@ class Sources(ipywidgets.Box):
         if not paths[0]:
             raise ValueError(f"Give a file's path, either whole or from {Path.cwd()}.")
         parts = {split: self._read(path) for split, path in zip(SPLITS, paths, strict=True) if path}
-        return own_data(Path(paths[0]).name, parts)
+        code = {split: self._read_code(paths[SPLITS.index(split)]) for split in parts}
+        return own_data(Path(paths[0]).name, parts, code)
 
     def _from_text(self) -> Dataset:
         if not self.pasted.value.strip():
             raise ValueError("Paste some trees or sentences first.")
-        return own_data("pasted text", {"train": read_text(self.pasted.value, **self._reading)})
+        parts = {"train": read_text(self.pasted.value, **self._reading)}
+        return own_data("pasted text", parts, {"train": self._code("read_text", self.pasted.value)})
 
     def _receive(self, files: list[Path]) -> None:
         self._uploaded = files
@@ -111,13 +121,18 @@ class Sources(ipywidgets.Box):
             raise ValueError("Choose a file first.")
         try:
             if any(".toks" in file.suffixes for file in files):
-                parts = {"train": self._read(files[0].parent)}
+                parts, code = (
+                    {"train": self._read(files[0].parent)},
+                    {"train": self._read_code(".")},
+                )
             else:
                 groups = _by_split(files)
                 parts = {split: reduce(add, map(self._read, groups[split])) for split in groups}
+                code = {s: " + ".join(self._read_code(f.name) for f in groups[s]) for s in groups}
         except ReadError as error:  # the user knows the file by its name, not by our folder
             raise ReadError(os.path.basename(error.path), error.line, error.cause) from None
-        return own_data(files[0].name if len(files) == 1 else f"{len(files)} uploaded files", parts)
+        name = files[0].name if len(files) == 1 else f"{len(files)} uploaded files"
+        return own_data(name, parts, code)
 
 
 def _by_split(files: list[Path]) -> dict[str, list[Path]]:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
+from workbench.blocks.base import Block
+from workbench.blocks.editing import walk
 from workbench.training.examples import labels_of, take
 from workbench.trees import Pair, Pairs, Tree, Treebank, read
 from workbench.trees.catalogue import Dataset, catalogue, dataset
@@ -30,7 +32,8 @@ def as_dataset(data: Any) -> Dataset:
     if isinstance(data, str) and data.strip().lower() in {entry.name for entry in catalogue()}:
         return dataset(data)
     if isinstance(data, str | os.PathLike):
-        return own_data(os.path.basename(data), {"train": read(data)})
+        code = {"train": f"wb.read({os.fspath(data)!r})"}
+        return own_data(os.path.basename(data), {"train": read(data)}, code)
     parts = data if isinstance(data, tuple) and len(data) <= len(SPLITS) else (data,)
     named = zip(SPLITS, parts, strict=False)
     return own_data(
@@ -51,8 +54,8 @@ def _examples(part: Any) -> Any:
     return part
 
 
-def own_data(name: str, given: dict[str, Any]) -> OwnData:
-    """Keep the splits that were given, and draw any other from train."""
+def own_data(name: str, given: dict[str, Any], code: dict[str, str] | None = None) -> OwnData:
+    """Keep the splits that were given, and draw any other from train. `code` reads each of them."""
     if not len(given.get("train", ())):
         raise ValueError(f"{name} has no examples to train on")
     parts = {split: _with_a_label(part) for split, part in given.items()}
@@ -71,7 +74,9 @@ def own_data(name: str, given: dict[str, Any]) -> OwnData:
     elif missing:
         notes.append("There are too few examples to hold any out.")
     splits = [parts.get(split, train[:0]) for split in SPLITS]
-    return OwnData(name, *splits, "", "", "", False, " ".join(notes), given)  # type: ignore[call-arg]
+    data = OwnData(name, *splits, "", "", "", False, " ".join(notes), given)  # type: ignore[call-arg]
+    reading = "".join(f"    {split!r}: {text},\n" for split, text in (code or {}).items())
+    return data.made_by(reading and f"own_data({name!r}, {{\n{reading}}})")
 
 
 def _with_a_label(examples: Any) -> Any:
@@ -80,8 +85,10 @@ def _with_a_label(examples: Any) -> Any:
     return examples.filter(lambda example: example.label is not None or has_node_labels(example))
 
 
-def lacks_labels(data: Dataset) -> bool:
-    return not len(_with_a_label(data.train))
+def lacks_labels(data: Dataset, design: Block) -> bool:
+    """A design may also read its labels elsewhere, as `Classify("tag")` does."""
+    keys = {getattr(block, "label", None) for _, block in walk(design)}
+    return "label" in keys and not len(_with_a_label(data.train))
 
 
 def has_node_labels(example: object) -> bool:
@@ -105,7 +112,7 @@ def relabelled(data: Dataset, key: str) -> Dataset:
     about = {
         name: getattr(data, name) for name in ("description", "licence", "credit", "synthetic")
     }
-    return replace(new, **about)
+    return replace(new, **about).made_by(data.code and f"relabelled({data.code}, {key!r})")
 
 
 def _by_key(examples: Any, key: str) -> Any:

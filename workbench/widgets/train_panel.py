@@ -1,4 +1,4 @@
-"""The Train tab: choose a design and options, then start, stop and resume in a thread."""
+"""The Train tab: choose the options, then start, stop and resume in a thread."""
 
 import threading
 import warnings
@@ -12,9 +12,8 @@ from workbench.training import Callback, Options, Run, TrainingWarning
 from workbench.training.options import DEFAULT_LR
 
 from .controls import Html, Message, Panel, button, heading, on_change, row, set_visible
-from .design_form import DesignForm
 from .live import Redraw, RunView
-from .markup import tag
+from .markup import shorten, tag
 from .session import Session
 from .splits import NO_LABELS, lacks_labels
 
@@ -39,6 +38,7 @@ class OptionsForm(ipywidgets.Box):
         self._fields = ("epochs", "batch_size", "optimizer", "lr", "l2", "seed")
         fields = row(*(getattr(self, name) for name in self._fields))
         super().__init__([heading("Training"), fields, self.balanced])
+        self.controls = [*fields.children, self.balanced]
         self.add_class("wb-section")
         on_change(
             lambda: setattr(self.lr, "value", DEFAULT_LR[self.optimizer.value]), self.optimizer
@@ -67,7 +67,7 @@ class TrainPanel(Panel):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.message = Message()
-        self.design_form, self.options_form = DesignForm(session), OptionsForm()
+        self.options_form, self._design = OptionsForm(), Html()
         self.start_button = button("Start", self.start, primary=True)
         self.stop_button = button("Stop", self.stop)
         self.resume_button = button("Resume", self.resume)
@@ -80,27 +80,31 @@ class TrainPanel(Panel):
         self._stop_pressed = threading.Event()
         self._busy = False
         super().__init__(
-            row(self.design_form, self.options_form, kind="wb-columns"),
+            self._design,
+            self.options_form,
             row(self.start_button, self.stop_button, self.resume_button, self.overlay),
             self.message,
             self._empty,
             self.view,
-            self.design_form.diagram,
             kind="wb-train",
         )
         on_change(self._show_runs, self.overlay)
         session.observe(lambda _: self._show_runs(), ["runs", "revision"])
         session.observe(lambda _: self._update_buttons(), ["data", "design"])
+        session.observe(lambda _: self._name_design(), "design")
+        on_change(self._share_options, *self.options_form.controls)
+        self._name_design()
+        self._share_options()
         self._show_runs()
 
     def start(self) -> None:
         """Train a new model, or the one given from Python, in a thread."""
         session, options = self.session, self.options_form.chosen
         data, design = session.data, session.design
-        given, is_recipe = self.design_form.given_model, self.design_form.is_recipe
+        given = session.model if session.model_is_given and session.model.design == design else None
 
         def work() -> None:
-            if is_recipe and lacks_labels(data):  # a design from Python may read labels elsewhere
+            if lacks_labels(data, design):
                 raise ValueError(NO_LABELS)
             self.message.say("Encoding the data…")
             Options.named(options)  # refuse a bad option before the slow part
@@ -160,6 +164,14 @@ class TrainPanel(Panel):
         finally:
             run.callbacks, self._training = theirs, None
             self.session.revision += 1
+
+    def _share_options(self) -> None:
+        self.session.options = self.options_form.chosen
+
+    def _name_design(self) -> None:
+        design = self.session.design
+        words = "Compose a design first." if design is None else shorten(repr(design), 240)
+        self._design.show(tag("div", words, class_="wb-code"))
 
     def _show_runs(self) -> None:
         runs = self.session.runs

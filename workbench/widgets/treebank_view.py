@@ -1,6 +1,7 @@
 """Browse examples, under a summary of them."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
@@ -22,6 +23,7 @@ class TreebankView(Panel):
 
     def __init__(self, examples: Any = (), *controls: ipywidgets.Widget) -> None:
         self.summary, self.message, self.view, self._other = Html(), Message(), TreeView(), Html()
+        self.turned: Callable[[Any], None] = lambda example: None  # told of each one shown
         self.pager = Pager(self._show, *controls)
         parts = (self.summary, self.pager, self.message, self._other, self.view)
         super().__init__(*parts, kind="wb-treebank")
@@ -36,6 +38,7 @@ class TreebankView(Panel):
 
     def _show(self, index: int | None) -> None:
         example = None if index is None else self.examples[index]
+        self.turned(example)
         is_drawn = isinstance(example, Tree | Pair)
         set_visible(self.view, is_drawn)
         with self.message.catching():

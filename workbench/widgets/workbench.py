@@ -1,4 +1,4 @@
-"""Data, training and inspection in one widget."""
+"""Data, design, training and inspection in one widget."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,6 +6,7 @@ import ipywidgets
 
 from workbench.training import Run
 
+from .compose_panel import ComposePanel
 from .controls import Html, Panel
 from .data_panel import DataPanel
 from .inspect_panel import InspectPanel
@@ -41,13 +42,14 @@ class Workbench(Panel):
     ) -> None:
         self.session = session = Session(data=data)
         self.data_panel = DataPanel(session)
+        self.compose_panel = ComposePanel(session=session, awake=False)
         self.train_panel = TrainPanel(session)
         self.inspect_panel = InspectPanel(session, awake=False)
-        panels = (self.data_panel, self.train_panel, self.inspect_panel)
-        self.tabs = ipywidgets.Tab(panels, titles=("Data", "Train", "Inspect"))
+        panels = (self.data_panel, self.compose_panel, self.train_panel, self.inspect_panel)
+        self.tabs = ipywidgets.Tab(panels, titles=("Data", "Compose", "Train", "Inspect"))
         self._masthead = Html(kind="wb-masthead")
         super().__init__(self._masthead, self.tabs, kind="wb-bench")
-        self.tabs.observe(lambda change: self.inspect_panel.wake(change.new == 2), "selected_index")
+        self.tabs.observe(lambda _: self._wake(), "selected_index")
         session.observe(lambda _: self._name_data(), "data")
         self._name_data()
         if model is not None:
@@ -55,7 +57,7 @@ class Workbench(Panel):
         if design is not None:
             self.design = design
         if data is not None and model is not None:
-            self.tabs.selected_index = 2
+            self.tabs.selected_index = panels.index(self.inspect_panel)
 
     @property
     def runs(self) -> list[Run]:
@@ -78,6 +80,11 @@ class Workbench(Panel):
         """Stop any training and free the widgets. `model` and `runs` stay."""
         super().close()
         self.session.unobserve_all()
+
+    def _wake(self) -> None:
+        """Only the tab on show does any work."""
+        for panel in (self.compose_panel, self.inspect_panel):
+            panel.wake(self.tabs.children.index(panel) == self.tabs.selected_index)
 
     def _name_data(self) -> None:
         about = self.session.data_title or "no data yet"

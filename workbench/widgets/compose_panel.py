@@ -1,0 +1,196 @@
+"""The Compose tab: edit a design, try its blocks, and show the Python for it all."""
+
+from dataclasses import fields
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import ipywidgets
+from IPython import get_ipython
+
+from workbench.blocks import editing
+from workbench.blocks.base import Block, as_block
+from workbench.model.trying import try_block
+from workbench.training import Run
+
+from .compose_code import CodeView
+from .compose_editor import Editor
+from .compose_python import script
+from .compose_trial import TrialView
+from .controls import Message, Panel, on_change, row, set_visible
+from .session import Session
+
+_NEXT_RUN = "the next run"
+
+
+class ComposePanel(Panel):
+    """Build a design by clicking. It is `design`, and a design assigned to that shows here.
+
+    `data` gives the sizes that depend on it, and the trees to try blocks on. While not `awake`,
+    the panel keeps the design in step with the data, and checks and draws nothing.
+    """
+
+    def __init__(
+        self,
+        data: Any = None,
+        design: Block | None = None,
+        *,
+        session: Session | None = None,
+        awake: bool = True,
+    ) -> None:
+        self.session = session = session or Session(data=data, design=design)
+        self._awake = False
+        self._recipe: Block | None = None  # what was chosen for the user, to suit the data
+        self._data_of: WeakKeyDictionary[Run, Any] = WeakKeyDictionary()
+        self.editor, self.trial = Editor(self._edited), TrialView(self._show_trial)
+        self.try_button = ipywidgets.ToggleButton(description="Try the selected block")
+        self.python_button = ipywidgets.ToggleButton(description="Show as Python")
+        self.code_for = ipywidgets.Dropdown(options=[_NEXT_RUN], description="Code for")
+        self.code, self.message = CodeView(), Message()
+        buttons = row(self.try_button, self.python_button, self.code_for)
+        super().__init__(
+            self.editor, buttons, self.message, self.code, self.trial, kind="wb-compose"
+        )
+        self._watched = {
+            "data": self._follow_data,
+            "design": self._follow_design,
+            "model": self._follow_model,
+            "example": self._follow_example,
+            "runs": self._follow_runs,
+            "options": self._show_python,
+            "revision": self._show_python,
+        }
+        for name, follow in self._watched.items():
+            session.observe(follow, name)
+        on_change(self._show_trial, self.try_button)
+        on_change(self._show_python, self.python_button, self.code_for)
+        if shell := get_ipython():
+            shell.events.register("post_run_cell", self._after_cell)
+        self.editor.take(session.design)
+        self._follow_data()
+        self._follow_runs()
+        self.editor.draft.past.clear()
+        self.wake(awake)
+
+    @property
+    def design(self) -> Any:
+        """The design as it now stands, whether or not it fits. None if it is empty."""
+        return self.session.design
+
+    @design.setter
+    def design(self, design: Block | None) -> None:
+        self.session.design = design
+
+    @property
+    def data(self) -> Any:
+        return self.session.data
+
+    @data.setter
+    def data(self, data: Any) -> None:
+        self.session.data = data
+
+    def offer(self, block: Any, title: str | None = None) -> None:
+        """Put a torch function, a module or a chain of blocks in the palette."""
+        self.editor.palette.offer(as_block(block), title)
+        self.editor.draw_palette()
+
+    def python(self, run: Run | None = None) -> str:
+        """The code for one of the runs, or by default for the one that Start would begin."""
+        session = self.session
+        if run is None:
+            if session.design is None:
+                return "# The design is empty.\n"
+            return script(session.data, session.design, session.options)
+        model: Any = run.model
+        options = {field.name: getattr(run.options, field.name) for field in fields(run.options)}
+        remark = ""
+        if run.status != "finished":
+            remark = f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
+        options["model_seed"] = model.seed
+        return script(self._data_of.get(run), model.design, options, remark)
+
+    def wake(self, awake: bool) -> None:
+        self._awake = awake
+        self._show()
+
+    def close(self) -> None:
+        if self.comm is not None:
+            for name, follow in self._watched.items():
+                self.session.unobserve(follow, name)
+            if shell := get_ipython():
+                shell.events.unregister("post_run_cell", self._after_cell)
+        super().close()
+
+    def _after_cell(self, _: object) -> None:
+        self.editor.draw_palette()  # the cell may have defined a block
+
+    def _edited(self) -> None:
+        self.session.design = self.editor.draft.design
+        self._show_python()
+        self._show_trial()
+
+    def _follow_design(self, _: object) -> None:
+        if self.session.design is not self.editor.draft.design:
+            self.editor.take(self.session.design)
+            self._show()
+
+    def _follow_example(self, _: object) -> None:
+        if self.session.example is not None:
+            self.trial.turn_to(self.session.example)
+
+    def _follow_model(self, _: object) -> None:
+        if self.session.model_is_given:
+            self.session.design = self.session.model.design
+
+    def _follow_data(self, _: object = None) -> None:
+        session, editor = self.session, self.editor
+        with editor.lock:
+            untouched = session.design is None or session.design == self._recipe
+            awake, self._awake = self._awake, False
+            editor.use(() if session.data is None else session.data.train)
+            self.trial.browse(editor.examples)
+            if untouched:
+                session.design = self._recipe = editor.recipe()
+            self.wake(awake)
+
+    def _follow_runs(self, _: object = None) -> None:
+        for run in self.session.runs:
+            self._data_of.setdefault(run, self.session.data)
+        chosen, names = self.code_for.value, [_NEXT_RUN, *self.session.named_runs()]
+        self.code_for.options = names
+        self.code_for.value = chosen if chosen in names else _NEXT_RUN
+        self._show_python()
+
+    def _show(self) -> None:
+        if self._awake:
+            self.editor.draw()
+        self._show_python()
+        self._show_trial()
+
+    def _show_python(self, _: object = None) -> None:
+        wanted = self.python_button.value
+        set_visible(self.code, wanted)
+        set_visible(self.code_for, wanted and bool(self.session.runs))
+        with self.message.catching():
+            if wanted and self._awake:
+                self.code.text = self.python(self.session.named_runs().get(self.code_for.value))
+
+    def _show_trial(self) -> None:
+        set_visible(self.trial, self.try_button.value)
+        if not (self.try_button.value and self._awake):
+            return
+        session, editor, example = self.session, self.editor, self.trial.example
+        found, at = editor.found, editor.draft.selected
+        if session.data is None:
+            return self.trial.say("Load some data, to have a tree to try a block on.")
+        if example is None:
+            return self.trial.say("No example matches.")
+        if found is None or at is None:
+            return self.trial.say("Select a block to see what it gives for this example.")
+        if editing.is_slot(at):
+            at = (*at, len(editing.stages(editing.get(found.design, at))) - 1)
+        site, seed = found.sites.get(at), session.options.get("seed") or 0
+        self.trial.show(
+            site.path if site else "",
+            found.gives(at),
+            lambda: try_block(found, at, example, editor.examples, session.model, seed),
+        )
