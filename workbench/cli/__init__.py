@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import launch, train_arguments
+from workbench.cli import launch, parse, train_arguments
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -28,9 +28,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not arguments or (arguments[0].startswith("-") and not {"-h", "--help"} & {*arguments}):
             chosen, others = parser.parse_known_args(arguments)
             return launch.launch(chosen.dir, others)
-        train_arguments.add_to(parser.add_subparsers(title="commands", metavar="[COMMAND]"))
+        commands = parser.add_subparsers(title="commands", metavar="[COMMAND]")
+        train_arguments.add_to(commands)
+        parse.add_to(commands)
         given = vars(parser.parse_args(arguments))
         del given["dir"]
+        if "command" in given:
+            return given.pop("command")(given)
         from workbench.cli.train import train
 
         return train(given)

@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 import workbench as wb
-from workbench.cli.train_arguments import CELLS
+from workbench.cli.train_arguments import CELLS, DEFAULTS
 from workbench.trees.catalogue import catalogue
 
 RELATION_WIDTH = 32
@@ -34,7 +34,8 @@ def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     train = found["train"]
     if len(train) == 0:
         raise ValueError(f"{source} has no sentences.")
-    if all(label is None for label in train.labels) and not _has_node_labels(train):
+    needs_labels = arguments.get("task") != "parse"
+    if needs_labels and all(each is None for each in train.labels) and not _has_node_labels(train):
         keys = ", ".join(map(str, train.meta.columns[:20])) or "none"
         raise ValueError(
             f"{source} has no labels: say where they are with --label KEY. Its keys are: {keys}."
@@ -63,6 +64,29 @@ def _has_node_labels(data: Any) -> bool:
     return isinstance(data, wb.Treebank) and any(
         label is not None for tree in data for label in tree.node_labels
     )
+
+
+def model_for(train: Any, arguments: dict[str, Any], device: str | None, notes: list[str]) -> Any:
+    """A parser, or a model of whatever is labelled."""
+    if arguments.get("task") != "parse":
+        if "system" in arguments:
+            raise ValueError("--system chooses a parser's transitions: add --task parse.")
+        design = design_for(train, arguments)
+        notes.append(f"Design: {design!r}")
+        return wb.Model(design, train, seed=arguments["seed"], device=device)
+    if "cell" in arguments or arguments["embedding"] != DEFAULTS["embedding"]:
+        raise ValueError("--cell and --embedding are for classifiers, not for --task parse.")
+    parser = wb.Parser(
+        train,
+        arguments.get("system"),
+        vectors=wb.read_vectors(arguments["vectors"]) if "vectors" in arguments else None,
+        width=arguments["hidden"],
+        seed=arguments["seed"],
+        device=device,
+    )
+    changed = parser.projectivised["parser"]
+    notes.append(f"System: {parser.components[-1].system}; {changed:,} trees were changed to fit")
+    return parser
 
 
 def design_for(train: Any, arguments: dict[str, Any]) -> Any:

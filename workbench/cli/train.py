@@ -13,7 +13,6 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-import workbench as wb
 from workbench import display
 from workbench.cli import task
 from workbench.cli.run_folder import RunFolder
@@ -35,14 +34,13 @@ def train(given: dict[str, Any]) -> int:
 
     notes: list[str] = []
     data = task.splits(arguments, notes)
-    design = task.design_for(data["train"], arguments)
     with _processes(arguments.get("device")) as device:
-        model = wb.Model(design, data["train"], seed=arguments["seed"], device=device)
+        model = task.model_for(data["train"], arguments, device, notes)
         options["distributed"] = dist.is_available() and dist.is_initialized()
         run = Run(model, data["train"], data.get("dev"), **options)
         if run.rank == 0:
             folder.record(arguments)
-            print(*notes, f"Design: {design!r}", sep="\n", flush=True)
+            print(*notes, sep="\n", flush=True)
             if not given.get("quiet"):
                 run.callbacks.append(ProgressBar())
         _fit(run)

@@ -57,6 +57,12 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add("--quiet", action="store_true", help="show no progress bar")
 
     add = parser.add_argument_group("model").add_argument
+    add("--task", choices=("classify", "parse"), help="parse trains a tagger and parser on FILE")
+    add(
+        "--system",
+        choices=("arc-standard", "swap", "lazy-swap", "arc-hybrid"),
+        help="the parser's transitions (default: arc-standard, or lazy-swap if many arcs cross)",
+    )
     add("--cell", choices=CELLS, help="default: tree-lstm, or lstm for sentences without heads")
     for name, what in {"embedding": "word vectors", "hidden": "cell's state"}.items():
         text = f"the width of the {what} (default: {DEFAULTS[name]})"

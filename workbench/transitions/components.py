@@ -75,7 +75,7 @@ def _by_step(term: Term, steps: Domain) -> Term | None:
     if term.domain is steps:
         return term
     link = _way_back(term.domain, steps)
-    return link and gather(term, link)
+    return gather(term, link) if link else None
 
 
 class Component(Block):

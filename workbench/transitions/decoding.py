@@ -23,6 +23,7 @@ from workbench.transitions.derivations import (
     scripted,
     unroll,
 )
+from workbench.transitions.gold import with_one_root
 from workbench.transitions.readings import Reading, Scene
 from workbench.transitions.state import State
 from workbench.transitions.systems import ShiftOnly, Tagger
@@ -173,7 +174,7 @@ class Decoding:
                 moment.state.sentence,
             )
             scores = network.scores(moment.state, parents, moment.readings)
-            return among_legal(scores, wiring.actions.legal(moment.places)).argmax(1)  # type: ignore[no-any-return]
+            return among_legal(scores, wiring.actions.legal(moment.places)).argmax(1)
 
         return choose
 
@@ -198,4 +199,9 @@ class Decoding:
             columns |= actions.annotation(*steps.finished.state.answers())
         stops = np.cumsum(self.derivations.sizes).tolist()
         bounds = zip([0, *stops], stops, strict=False)
-        return [{name: all_[a:b] for name, all_ in columns.items()} for a, b in bounds]
+        found = [{name: all_[a:b] for name, all_ in columns.items()} for a, b in bounds]
+        for each in found if "heads" in columns else ():
+            # A user's system may leave several words without a head.
+            if each["heads"].count(0) > 1:
+                each["heads"] = [p + 1 for p in with_one_root([h - 1 for h in each["heads"]])]
+        return found

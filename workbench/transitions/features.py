@@ -31,7 +31,7 @@ _ARC_LOCATORS = ("head", "child", "sibling")
 def _component(at: Tracing) -> tuple[Wiring, States]:
     if Wiring not in at.scope:
         at.fail(f"'{at.path}' is not inside a Component.", [], "List it among the features of one.")
-    return at.scope[Wiring][0]  # type: ignore[no-any-return]
+    return at.scope[Wiring][0]
 
 
 def _word_of(spec: Spec, wiring: Wiring, at: Tracing) -> Reading | None:
@@ -154,12 +154,9 @@ def find_layer(name: str, layers: dict[str, Term], component: str, at: Tracing) 
     """A layer by its path within the component, or by the end of that path if only one has it."""
     ending = [path for path in layers if path.endswith(f"/{name}")]
     if name not in layers and len(ending) != 1:
-        at.fail(
-            f"a link reads {name!r}, but '{component}' has {'several such' if ending else 'no such'} "
-            f"layer{'s' * bool(ending)}.",
-            [],
-            f"Its layers are {ending or list(layers)}. To add one, name a block: `.named({name!r})`.",
-        )
+        has = "several such layers" if ending else "no such layer"
+        advice = f"Its layers are {ending or list(layers)}. Add one with `.named({name!r})`."
+        at.fail(f"a link reads {name!r}, but '{component}' has {has}.", [], advice)
     return layers[name if name in layers else ending[0]]
 
 
@@ -207,7 +204,9 @@ class Linked(Block):
         parts = []
         for spec in read_features(self.features):
             word = _word_of(spec, wiring, at)
-            reading = Reading(spec, self.source, self._translator(spec), word and word.parser)
+            reading = Reading(
+                spec, self.source, self._translator(spec), word.parser if word else None
+            )
             link = wiring.link(reading)
             found = gather(layer, link)
             parts.append(found if self.width is None else self._projected(found, link, at))

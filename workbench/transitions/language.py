@@ -87,7 +87,9 @@ class _Reader:
     def number(self, name: str) -> int:
         place = self.tokens[-1][1]
         if not self.skip("("):
-            return int(name in ("prefix", "suffix"))
+            if name in ("child", "sibling"):
+                self.fail(f"Say which {name}: {name}(-1) is on the left, {name}(1) on the right.")
+            return int(name in ("prefix", "suffix", "head"))
         if name not in _WITH_A_NUMBER:
             self.fail(f"{name} takes no arguments.", place)
         if self.skip(_PARAMETERS.get(name, "\0")):

@@ -61,7 +61,7 @@ class Pipeline(Model):
     ) -> None:
         nn.Module.__init__(self)
         listed = [components] if isinstance(components, Block) else components
-        design, trees = Components(*listed), some_sentences(data)  # type: ignore[arg-type]
+        design, trees = Components(*listed), some_sentences(data)
         form = build_lexicon(design, trees) | {"given_tags": given_tags}
         form["targets"] = None if targets is None else [asdict(target) for target in targets]
         self._trace(design, form, seed, kernels)
@@ -136,7 +136,7 @@ class Pipeline(Model):
 
     def _prepared(self, batch: Batch) -> tuple[Batch, dict[str, float]]:
         """The batch as its target unrolls it, and the weight of each component's loss."""
-        seed = crc32(batch.examples, (batch.seed or 0) % 2**32)
+        seed = crc32(batch.examples.tobytes(), (batch.seed or 0) % 2**32)
         target = choose_target(self.targets, self.progress, seed)
         weights = target.normalised(self.wirings)
         if target.predicted:
@@ -268,4 +268,4 @@ def some_sentences(data: Iterable[Any]) -> list[Tree]:
 
 def trees_of(encoded: Encoded) -> Sequence[Tree]:
     columns = encoded.columns
-    return columns[columns.graph.examples.arguments[0]][0].derivations.trees  # type: ignore[no-any-return]
+    return columns[columns.graph.examples.arguments[0]][0].derivations.trees

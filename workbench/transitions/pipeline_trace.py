@@ -60,7 +60,7 @@ def trace_pipeline(
 
     def rerun(follows: str, again: Forced) -> Trace:
         # A beam would otherwise find another way to the forced step.
-        ends = {name: step for name, step in sorted(again)} if beam else {}
+        ends = dict(sorted(again)) if beam else {}
         ways = ((track, track.steps[: ends.get(track.name, 0)]) for track in tracks)
         way = {
             (track.name, k): step.action for track, steps in ways for k, step in enumerate(steps)

@@ -48,7 +48,7 @@ class Scene:
         self._words: dict[tuple[Call, ...], Words] = {}
 
     def of(self, component: str | None) -> State:
-        if component not in self.earlier:
+        if component is None or component not in self.earlier:
             return self.state
         if component not in self._views:
             self._views[component] = self.earlier[component].state.view(self.state.sentence)

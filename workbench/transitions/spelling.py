@@ -1,4 +1,4 @@
-"""The feature values that follow from a word alone. Each takes the word and the feature's number."""
+"""The feature values that follow from a word alone, given the word and the feature's number."""
 
 import re
 import unicodedata

@@ -52,6 +52,15 @@ class System:
     def backwards(self) -> bool:
         return False
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
     def finished(self, state: State) -> Mask:
         return ~state.has_input & (state.depth == 1) if self.parses else ~state.has_input
 

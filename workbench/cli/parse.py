@@ -1,0 +1,63 @@
+"""`workbench parse`: tag and parse a file of sentences, and write CoNLL-U."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import workbench as wb
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser(
+        "parse",
+        help="tag and parse sentences",
+        description="Tag and parse sentences, and write CoNLL-U. Labels, ids and order are kept.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(command=parse)
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a sentence per line, a table or CoNLL-U; - reads stdin")
+    add(
+        "--model",
+        type=Path,
+        help="a saved parser, or the folder of `workbench train --task parse` "
+        "(default: the bundled English parser)",
+    )
+    add("--out", type=Path, metavar="FILE", help="where to write (default: standard output)")
+    add("--overwrite", action="store_true", help="replace --out if it exists")
+    add("--text", metavar="COLUMN", help="the column of a table that holds the sentences")
+    add("--label", metavar="KEY", help="the comment key or column that holds the labels")
+    add("--skip-bad", action="store_true", help="leave out broken sentences")
+    add("--beam", type=int, metavar="N", help="the width of the beam (default: greedy)")
+    add("--device", choices=("cpu", "cuda"), help="default: cuda if there is one")
+
+
+def parse(given: dict[str, Any]) -> int:
+    out = given["out"] and given["out"].expanduser()
+    if out and out.exists() and not given["overwrite"]:
+        raise FileExistsError(f"{out} already exists: choose another --out, or add --overwrite.")
+    options = {name: given[name] for name in ("text", "label", "skip_bad")}
+    if given["file"] == "-":
+        sentences = wb.read_text(sys.stdin.buffer.read().decode("utf-8-sig"), **options)
+    else:
+        sentences = wb.read(given["file"], **options)
+    parsed = _parser(given["model"], given["device"]).parse(sentences, given["beam"])
+    if out:
+        parsed.write(out, format="conll")
+        print(f"Wrote {len(parsed):,} sentences to {out}", file=sys.stderr)
+    else:
+        sys.stdout.buffer.write(parsed.to_conllu().encode())
+    return 0
+
+
+def _parser(path: Path | None, device: str | None) -> Any:
+    import torch
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise ValueError("--device cuda: torch finds no GPU here.")
+    if path is None:
+        return wb.Parser.english(device)
+    model = wb.load(path / "model.wb" if path.is_dir() else path, device=device)
+    if not isinstance(model, wb.Pipeline):
+        raise ValueError(f"{path} is not a parser. Train one with `workbench train --task parse`.")
+    return model
