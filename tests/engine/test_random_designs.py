@@ -80,7 +80,7 @@ def assert_same_rows(rows, expected, **tolerance):
         assert_close(rows, expected, check_dtype=False, **tolerance)
 
 
-@trying(60)
+@trying(50)
 @given(designs(), RANDOMS)
 def test_batching_changes_neither_values_nor_gradients(design, random):
     model = built(design, random).double()

@@ -56,6 +56,15 @@ def test_a_label_on_every_node_skips_the_missing_ones():
     assert nodes["p(busy)"].tolist() == pytest.approx(chances)
 
 
+def test_a_tree_without_node_labels_lends_its_label_to_its_root():
+    plain = [wb.Tree(tree.words, tree.heads, label=tree.label) for tree in TREES]
+    assert_loss(
+        built(STATES >> wb.Classify(), TREES),
+        plain,
+        built(ROOT >> wb.Classify(), TREES).loss(plain),
+    )
+
+
 @pytest.mark.parametrize(
     "cell", [wb.ChildSumTreeGRU(2), wb.LSTM(2, every_word=True), wb.BiLSTM(2, every_word=True)]
 )

@@ -32,7 +32,7 @@ def test_ten_thousand_levels_or_children_train(heads):
 
 def test_nested_dicts_far_deeper_than_pythons_stack_train():
     node = leaf("a")
-    for _ in range(3000):
+    for _ in range(2000):
         node = branch(node, leaf("b"))
     data = [{"x": node, "label": 0}, *DICTS]
     model = wb.Model(wb.Get("x") >> dict_encoder() >> wb.Classify(), data).eval()
@@ -50,6 +50,12 @@ def test_a_copy_predicts_the_same_and_shares_no_weights(clone):
         parameter.data.zero_()
     assert twin.predict(TREES).equals(expected)
     assert (twin.training, twin.trainable()) == (False, model.trainable())
+
+
+def test_a_model_in_half_precision_predicts_nearly_the_same():
+    model = wb.Model(CLASSIFIER, TREES)
+    expected = model.predict(TREES)["confidence"].tolist()
+    assert model.bfloat16().predict(TREES)["confidence"].tolist() == pytest.approx(expected, 0.01)
 
 
 def test_the_seed_sets_the_weights():

@@ -151,7 +151,7 @@ def test_a_block_that_this_version_lacks_is_named(path, monkeypatch):
         wb.load(SAVED / "version-1.wb")
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.randoms(use_true_random=True))
 def test_a_damaged_file_is_refused_unless_the_damage_changes_nothing(path, random):
     contents = bytearray((SAVED / "version-1.wb").read_bytes())

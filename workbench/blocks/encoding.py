@@ -6,6 +6,7 @@ steps of the next.
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -21,6 +22,8 @@ from workbench.blocks.tracing import Call, Graph
 from workbench.blocks.values import terms_in
 
 _MOST_EXAMPLES_AT_ONCE = 4096
+
+Mark = tuple[Domain, list[Any]]  # a step of a recursion, and the data that it was given
 
 
 def anchor(domain: Domain) -> tuple[list[Relation], Domain]:
@@ -239,21 +242,20 @@ def _joined(parts: list[Column]) -> Column:
     return list(chain.from_iterable(parts))
 
 
-Lineage = tuple[Any, "Lineage"] | None  # a step's identity, and those of the steps above it
-
-
 class _Guard:
-    """Refuses data that contains itself, and recursions that do not end."""
+    """Refuses data that contains itself, and recursions that do not end.
+
+    As in Brent's algorithm, a step is compared with only one of the steps above it: the one at
+    the last depth that was a power of two.
+    """
 
     def __init__(self, start: int, stop: int) -> None:
         self.start, self.steps, self.depth = start, np.zeros(stop - start, dtype=np.int64), 0
-        self.above: dict[Domain, list[Lineage]] = {}
-        self.callers: dict[Any, Any] = {}  # holding the objects keeps their ids from being reused
+        self.above: dict[Domain, list[Mark | None]] = {}
 
     def check(self, current: _Round, calls: list[Call], examples: Domain) -> None:
         self.depth += 1
-        lineages: dict[tuple[Domain, int], Lineage] = {}
-        below: dict[Domain, list[Lineage]] = defaultdict(list)
+        below: dict[Domain, list[Mark | None]] = defaultdict(list)
         for call in calls:
             domain = call.steps.index.domain
             owners = current[domain.example] - self.start
@@ -264,19 +266,15 @@ class _Guard:
             rows = np.arange(current.size(domain))
             while domain.lengths:
                 rows, domain = current[domain.up.index][rows], domain.up.target
-            for row in rows.tolist():
-                if domain is not examples and (domain, row) not in lineages:
-                    lineages[domain, row] = self._lineage(current, domain, row, call.path)
-                below[call.steps.target].append(lineages.get((domain, row)))
+            below[call.steps.target] += [
+                None if domain is examples else self._mark(current, domain, row, call.path)
+                for row in rows.tolist()
+            ]
         self.above = below
 
-    def _lineage(self, current: _Round, steps: Domain, row: int, path: str) -> Lineage:
-        arguments = [current[data][row] for data in steps.arguments]
-        identity = (steps, int(current[steps.example][row]), *map(id, arguments))
-        above = self.above[steps][row] if identity in self.callers else None
-        self.callers[identity] = arguments
-        while above:
-            if above[0] == identity:
-                raise current.error(CIRCULAR, path, steps, row)
-            above = above[1]
-        return identity, self.above[steps][row]
+    def _mark(self, current: _Round, steps: Domain, row: int, path: str) -> Mark | None:
+        """What the steps that this one calls are compared with."""
+        arguments, above = [current[data][row] for data in steps.arguments], self.above[steps][row]
+        if above and above[0] is steps and all(map(operator.is_, above[1], arguments)):
+            raise current.error(CIRCULAR, path, steps, row)
+        return (steps, arguments) if self.depth.bit_count() == 1 else above

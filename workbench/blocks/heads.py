@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from workbench.blocks import terms
 from workbench.blocks.base import check_width, fix
-from workbench.blocks.domains import Data, Relation, bulk, each, take
+from workbench.blocks.domains import Data, Relation, bulk, each, flatten, take
 from workbench.blocks.embeddings import symbol, symbols
 from workbench.blocks.errors import BlockTypeError, DataError, Misfit
 from workbench.blocks.inputs import POSITIONAL, read_field
@@ -25,11 +25,11 @@ from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import RowBlock
 from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Tracing
-from workbench.blocks.tree_domains import column_of, roots_if_parsed
+from workbench.blocks.tree_domains import read_column, roots_if_parsed
 from workbench.blocks.values import Scores, Value, bring, move
 from workbench.blocks.vocabulary import Vocabulary, VocabularyNeed
 from workbench.blocks.weights import Parameters, glorot
-from workbench.trees import Pair
+from workbench.trees import Pair, Tree
 
 _MOST_FRACTIONS = 20  # among the classes; half stars, for example, are still classes
 
@@ -54,6 +54,13 @@ def _label_or_none(example: Any, key: str) -> Any:
         return read_field(example, key)
     except Misfit:
         return None
+
+
+def _node_labels(tree: Tree, key: str) -> list[Any]:
+    labels = read_column(tree, key)
+    if key == "label" and tree.parents is not None and labels.count(None) == len(labels):
+        return [tree.label if parent < 0 else None for parent in tree.parents.tolist()]
+    return labels
 
 
 def _label_of_item(example: Any, count: int, position: int, key: str) -> Any:
@@ -116,7 +123,7 @@ class Head(RowBlock):
             rows = rows.stands_for.target
         if not rows.tree:
             return self.targets(self._labels_of_example(at), at)
-        values = column_of(rows, self.label, path=at.path)
+        values = flatten(each(partial(_node_labels, key=self.label), rows.tree, path=at.path), rows)
         for link in reversed(links):
             values = move(values, link)
         return self.targets(values, at)
@@ -178,7 +185,7 @@ class Classify(Head):
         if not counts and not self.classes:
             raise DataError(
                 f"nothing in the training data has a {self.label!r}. Read the data with "
-                "`label=...`. For one label per tree, put Root() before the head.",
+                '`label=...`, or name the field that holds the class: Classify("field").',
                 path,
             )
         fractions = sum(isinstance(label, float) and not label.is_integer() for label in counts)

@@ -27,10 +27,11 @@ POSITIONAL = {"positional": True}
 
 
 def read_field(data: Any, key: Any) -> Any:
-    """An item or attribute of Python data; of a Tree or Pair, its label or an entry of `.meta`."""
+    """An item or attribute of Python data; of a Tree or Pair, also an entry of `.meta`."""
     if isinstance(data, Tree | Pair) and isinstance(key, str):
-        if key == "label":
-            return data.label
+        is_property = isinstance(getattr(type(data), key, None), property)
+        if key == "label" or (is_property and key not in data.meta):
+            return getattr(data, key)
         data = data.meta
     try:
         by_name = isinstance(key, str) and not isinstance(data, Mapping) and hasattr(data, key)

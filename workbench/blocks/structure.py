@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -223,13 +224,13 @@ class OneOf(Branching):
 
 
 class Optional(Branching):
-    """Apply `present` unless the input is None; then give `absent`, or zeros."""
+    """Apply `present` unless the input is None or NaN; then give `absent`, or zeros."""
 
     present: Block
     absent: Block | None = None
 
     def case_of(self, data: Any) -> int:
-        return int(data is None)
+        return int(data is None or (isinstance(data, float | np.floating) and math.isnan(data)))
 
 
 class Wire(Block, init=False):

@@ -30,7 +30,8 @@ def compute(
             model.run(wanted, batch, kernels=kernels).copies()
             for batch in encoded.in_order(_ROWS_IN_A_BATCH.get(model.device.type, 3000))
         ]
-    return [torch.cat(rows) for rows in zip(*parts, strict=True)]
+    precision = torch.promote_types(model.weights.dtype, torch.float32)  # numpy has no bfloat16
+    return [torch.cat(rows).to(precision) for rows in zip(*parts, strict=True)]
 
 
 class Recorded(NamedTuple):
