@@ -65,6 +65,11 @@ class TritonMath(VectorMath):
     def number(self, value: float) -> str:
         return self.repeated(repr(float(value)) if math.isfinite(value) else f'float("{value}")')
 
+    def log(self, x: str) -> str:
+        # The card's logarithm takes a subnormal number for zero, so scale it up first.
+        factor = self._where(x, "<", 2.0**-126, self.number(2.0**24), self.number(1))
+        return str(self.sub(self._llvm("log", self.mul(x, factor)), self._llvm("log", factor)))
+
     def _whole(self, value: int) -> str:
         return str(value)
 

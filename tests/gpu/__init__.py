@@ -1,0 +1,1 @@
+"""Checks of the GPU path. docs/gpu.md says what each needs."""
