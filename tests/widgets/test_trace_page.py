@@ -136,7 +136,7 @@ def test_words_labels_and_broken_numbers_stay_text(opened):
     trace["parser"].activations["hidden"][:] = np.nan
     page = opened(trace)
     assert texts(page, ".wb-buffer bdi") == AWKWARD
-    assert "mean NaN" in texts(page, ".wb-layers > .wb-number")
+    assert "no value at this step" in texts(page, ".wb-layers > .wb-number")
     press(page, "Gold tree")
     page.keyboard.press("Home")
     for _ in range(20):
@@ -145,3 +145,31 @@ def test_words_labels_and_broken_numbers_stay_text(opened):
     press(page, "Practice")
     assert texts(page, "option") == ["any", *sorted(AWKWARD)]
     assert texts(page, ".wb-gold [data-node] > title") == AWKWARD
+
+
+def test_spinn_builds_phrases_and_marks_those_not_in_the_gold_tree(opened):
+    tree = wb.Tree.from_nodes(["Small", "owls", "hoot"], [3, 3, 4, 4, -1], label="true")
+    spinn = wb.SPINN([tree, tree.replace(label="false")], 4, tracker=4, transitions="predicted")
+    page = opened(spinn.trace(tree, follow="oracle").force(2, "SHIFT"))
+    assert "gold phrases built1 of 2" in page.locator(".wb-facts").text_content()
+    assert numbers(page, ".wb-astray", "edge") == [1, 2]
+    page.locator(".wb-scene [data-node='3']").click()
+    assert where(page) == "spinn step 3 of 5"
+    page.keyboard.press("ArrowRight")
+    assert texts(page, ".wb-stack bdi") == ["owls hoot", "Small"]
+
+
+def test_a_transducer_shows_each_symbol_under_its_block(opened):
+    example = ("a b c d e", "1 2 3", [1, 1, 4])
+    trace = wb.Transducer([example], 4, block=2).trace(example, follow="oracle")
+    page = opened(trace)
+    for number, step in enumerate(trace.tracks[-1].steps):
+        shares = [f"{share:.2f}" for share in step.attention.values()]
+        assert texts(page, f"[data-step='{number}'] text") == [step.action, *shares]
+    frame, share = page.locator("[data-node='4'] rect"), page.locator("[data-step='4'] rect")
+    assert frame.first.get_attribute("x") == share.get_attribute("x")
+    press(page, "Practice")
+    page.keyboard.press("2")
+    assert page.get_by_role("status").text_content().startswith("2 Wrong")
+    page.keyboard.press("1")
+    assert texts(page, ".wb-stack bdi") == ["1"]

@@ -1,6 +1,6 @@
 // The lower half of the player: what one step weighed, read and computed.
 
-const TOP_ACTIONS = 5;
+const [TOP_LEGAL, TOP_ILLEGAL, FEW_MOVES] = [4, 2, 5];
 const VERDICTS = { r: "right", w: "wrong", l: "legal", i: "illegal" };
 
 const threeDigits = (value) => String(Number(value.toPrecision(3)));
@@ -32,12 +32,15 @@ function byMove(choices) {
 
 const isScored = (choices) => choices.some(({ share }) => share !== null);
 
-// The likeliest actions, the taken one, the oracle's, and if moves are few, one of each.
+// The likeliest actions, illegal ones that score as high, the taken one and the oracle's.
+// If the moves are few, each is there.
 function shortlist(step, choices) {
   const moves = byMove(choices);
-  const kept = new Set(isScored(choices) || moves.size === 1 ? choices.slice(0, TOP_ACTIONS) : []);
+  const legal = choices.filter(({ verdict }) => verdict !== "illegal").slice(0, TOP_LEGAL);
+  const tempting = choices.slice(0, TOP_LEGAL).filter(({ verdict }) => verdict === "illegal").slice(0, TOP_ILLEGAL);
+  const kept = new Set(isScored(choices) || moves.size === 1 ? [...legal, ...tempting] : []);
   for (const choice of choices) if ([step.action, step.oracle].includes(choice.action)) kept.add(choice);
-  for (const own of moves.size <= TOP_ACTIONS ? moves.values() : []) {
+  for (const own of moves.size <= FEW_MOVES ? moves.values() : []) {
     if (!own.some((choice) => kept.has(choice))) kept.add(bestOf(own));
   }
   return choices.filter((choice) => kept.has(choice));
@@ -60,6 +63,7 @@ function shareBar(share) {
 function actionsPart(scene, { track, number, step }, player) {
   const choices = choicesOf(scene, step);
   const taken = choices.find(({ action }) => action === step.action);
+  const favourite = choices.find(({ verdict }) => verdict !== "illegal");
   const reason = element("div", "wb-reason");
   const explain = (choice) =>
     reason.replaceChildren(element("b", "", choice?.action ?? step.action), " ", choice?.reason ?? "");
@@ -70,7 +74,7 @@ function actionsPart(scene, { track, number, step }, player) {
     if (choice === taken) marks.append(step.forced ? badge("forced", "stopped") : badge("taken", "running"));
     if (verdict === "illegal") marks.append(badge("illegal", "barred"));
     if (verdict === "right") marks.append(badge(action === step.oracle ? "oracle" : "also right", "right"));
-    if (verdict === "wrong" && (choice === taken || !scored)) marks.append(badge("wrong", "wrong"));
+    if (verdict === "wrong" && ([taken, favourite].includes(choice) || !scored)) marks.append(badge("wrong", "wrong"));
     const weighed = share !== null && verdict !== "illegal";
     const force = button("Force", () => player.ask("force", number, action, track.name), `Take ${action} here`);
     force.ariaLabel = `Force ${action}`;
@@ -154,12 +158,12 @@ function heat(scene, layer, first, count) {
   layer.bytes ??= atob(layer.data);
   const ramp = layer.low < 0 ? scene.ramps.diverging : scene.ramps.sequential;
   const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)).concat(255);
-  const [colours, broken] = [ramp.map(channels), channels("#ff00ff")];
+  const [colours, absent] = [ramp.map(channels), [128, 128, 128, 30]];
   const units = Float32Array.from({ length: count * layer.width }, (_, index) => unitOf(layer, first * layer.width + index));
   const image = new ImageData(layer.width, count);
   units.forEach((unit, index) => {
     const place = Math.round(((unit - layer.low) / (layer.high - layer.low)) * (ramp.length - 1));
-    image.data.set(colours[place] ?? broken, 4 * index);
+    image.data.set(colours[place] ?? absent, 4 * index);
   });
   const canvas = Object.assign(element("canvas"), { width: layer.width, height: count });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -173,7 +177,8 @@ function heat(scene, layer, first, count) {
 
 function layerRows(scene, { track, number }, layer, player) {
   const strip = heat(scene, layer, number, 1);
-  const mean = `mean ${threeDigits(strip.units.reduce((sum, unit) => sum + unit, 0) / layer.width)}`;
+  const sum = strip.units.reduce((total, unit) => total + unit, 0);
+  const mean = strip.units.every(Number.isNaN) ? "no value at this step" : `mean ${threeDigits(sum / layer.width)}`;
   const reading = element("span", "wb-number", mean);
   const readOut = ({ canvas, under }) => {
     canvas.onmousemove = (event) => {

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
+from math import copysign
 
 from workbench.transitions.trace import Arc, Trace, Track
 from workbench.trees import Tree
 
 from .colourings import Paint
 from .colours import SEQUENTIAL, ink, shade
-from .drawing import WORD_LENGTH, WORD_SIZE, Drawing
-from .layout import GAP, MARGIN, lay_out
-from .markup import Markup, on_paper, shorten, svg, tag, text_width
+from .drawing import EDGE_WIDTH, WORD_LENGTH, WORD_SIZE, Drawing
+from .layout import GAP, MARGIN, Layout, lay_out
+from .markup import Markup, join, on_paper, shorten, svg, tag, text_width
 
 _FRAME_HEIGHT, _ROW, _NARROWEST_FRAME = 26, 22, 34
+_LEVEL, _DOT = 15, 5  # the height of a bracket, and the radius of its phrase
 
 
 @dataclass(frozen=True)
@@ -42,29 +44,56 @@ def draw_track(trace: Trace, track: Track) -> Picture:
 
 def draw_arcs(trace: Trace, arcs: Sequence[Arc], tagged: bool = True) -> Picture:
     """The words in a line, under their arcs or phrases, with room for every component's tags."""
-    tree = _tree(trace, arcs)
-    tags: list[list[str]] = [[] for _ in range(tree.node_count)]
+    tags: list[list[str]] = [[] for _ in trace.words]
     for track in trace.tracks if tagged else ():
         for step in track.steps:
-            for node, name in step.tags.items():
-                tags[node].append(shorten(name, WORD_LENGTH))
+            for word, name in step.tags.items():
+                tags[word].append(shorten(name, WORD_LENGTH))
     paints = [Paint(caption=" ".join(names)) for names in tags]
-    drawing = Drawing(tree, [paints])
+    if any(arc.head >= len(trace.words) for arc in arcs):
+        return _brackets(Drawing(Tree(trace.words), [paints]), paints, arcs)
+    drawing = Drawing(_dependency_tree(trace.words, arcs), [paints])
     layout = lay_out(drawing.shape, "arcs")
     return Picture(drawing.body(layout, paints), layout.width, layout.height)
 
 
-def _tree(trace: Trace, arcs: Sequence[Arc]) -> Tree:
-    if not arcs:
-        return Tree(trace.words)
-    count = max(len(trace.words), *(arc.head + 1 for arc in arcs))
-    parents, relations = [-1] * count, [""] * count
+def _dependency_tree(words: list[str], arcs: Sequence[Arc]) -> Tree:
+    heads, relations = [0] * len(words), [""] * len(words)
     for arc in arcs:
-        parents[arc.dependent], relations[arc.dependent] = arc.head, arc.label
-    if count > len(trace.words):
-        return Tree.from_nodes(trace.words, parents)
-    heads = [parent + 1 for parent in parents]
-    return Tree(trace.words, heads, relations=[name or None for name in relations])
+        heads[arc.dependent], relations[arc.dependent] = arc.head + 1, arc.label
+    return Tree(words, heads if arcs else None, relations=[name or None for name in relations])
+
+
+def _brackets(words: Drawing, paints: Sequence[Paint], arcs: Sequence[Arc]) -> Picture:
+    """Phrases as dots on low brackets. As boxes, a binary tree would be taller than the screen."""
+    shape, children = words.shape, dict[int, list[int]]()
+    for arc in sorted(arcs):  # children are numbered before their parents
+        children.setdefault(arc.head, []).append(arc.dependent)
+    ends = list(accumulate(width + GAP for width in shape.widths))
+    width = ends[-1] - GAP + 2 * MARGIN
+    xs = {word: MARGIN + end - GAP - shape.widths[word] / 2 for word, end in enumerate(ends)}
+    xs = {word: width - x if shape.right_to_left else x for word, x in xs.items()}
+    levels = dict.fromkeys(xs, 0)
+    for phrase, below in children.items():
+        xs[phrase] = (xs[below[0]] + xs[below[-1]]) / 2
+        levels[phrase] = 1 + max(levels[child] for child in below)
+    floor = MARGIN + _DOT + _LEVEL * max(levels.values())
+    edges, dots = [], []
+    for phrase, below in children.items():
+        x, y = xs[phrase], floor - _LEVEL * levels[phrase]
+        for child in below:
+            foot = floor - _LEVEL * levels[child] - (_DOT if levels[child] else 0)
+            path = f"M{x + copysign(_DOT, xs[child] - x):.1f} {y}H{xs[child]:.1f}V{foot}"
+            look = {"fill": "none", "stroke": "currentColor", "stroke_width": EDGE_WIDTH}
+            line = tag("g", tag("path", d=path, class_="wb-line", **look), opacity=0.45)
+            edges.append(tag("g", line, data_edge=child))
+        box = {"x": x - _DOT, "y": y - _DOT, "width": 2 * _DOT, "height": 2 * _DOT, "rx": _DOT}
+        dot = tag("rect", fill="transparent", stroke="currentColor", class_="wb-dot", **box)
+        dots.append(tag("g", tag("title"), dot, data_node=phrase))
+    centres = [(xs[word], floor + shape.box_height / 2) for word in range(len(ends))]
+    height = floor + shape.box_height + MARGIN
+    row = words.body(Layout(centres, width, height), paints)
+    return Picture(join([*edges, *dots, row]), width, height)
 
 
 def _alignment(frames: Sequence[str], track: Track) -> Picture:

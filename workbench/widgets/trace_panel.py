@@ -14,7 +14,7 @@ from workbench.transitions.sentences import as_sentence
 from workbench.transitions.systems import SYSTEMS, System
 from workbench.transitions.trace import Trace
 from workbench.transitions.walk import has_gold
-from workbench.trees import Pair
+from workbench.trees import Pair, Pairs
 
 from .controls import Html, Message, Panel, button, on_change, row, set_visible
 from .markup import tag
@@ -25,6 +25,7 @@ from .trace_view import TraceView
 
 _ENGLISH = "English parser (bundled)"
 _ORACLES = {f"{name} oracle": system for name, system in SYSTEMS.items() if system.columns}
+_SIDES = [("first", 0), ("second", 1)]
 _FOLLOWED = ["data", "model", "runs", "revision"]
 
 
@@ -43,7 +44,8 @@ class TracePanel(Panel):
             description="Sentence", placeholder="type one and press Enter", continuous_update=False
         ).add_class("wb-wide")
         self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
-        self.pager = Pager(lambda _: self._turn(), self.split)
+        self.side = ipywidgets.Dropdown(options=_SIDES, description="Of the pair")
+        self.pager = Pager(lambda _: self._turn(), self.split, self.side.add_class("wb-narrow"))
         self._back = button("Back to the data", lambda: setattr(self.sentence, "value", ""))
         self._tracers: dict[str, Any] = {}
         self._given: Any = None  # a model from Python stays on offer after a run replaces it
@@ -55,7 +57,7 @@ class TracePanel(Panel):
         controls = row(self.tracer, self.beam, self.sentence, self._back)
         parts = (controls, self.pager, self.message, self._empty, self.view)
         super().__init__(*parts, kind="wb-trace-panel")
-        on_change(self.refresh, self.tracer, self.beam, self.sentence, self.split)
+        on_change(self.refresh, self.tracer, self.beam, self.sentence, self.split, self.side)
         self.view.observe(self._remember_guide, "trace")
         self.session.observe(self._catch_up, _FOLLOWED)
         self.refresh()
@@ -104,7 +106,7 @@ class TracePanel(Panel):
             chosen = _ENGLISH if session.data is None else "arc-standard oracle"
         self.tracer.options = list(self._tracers)
         self.tracer.value = chosen
-        set_visible(self.beam, chosen == _ENGLISH or _takes_beam(self._tracers[chosen]))
+        set_visible(self.beam, chosen == _ENGLISH or _takes(self._tracers[chosen], "beam"))
 
     def _offer_examples(self) -> None:
         data, typed, chosen = self.session.data, self.sentence.value.strip(), self.split.value
@@ -114,6 +116,7 @@ class TracePanel(Panel):
             splits = splits_of(data)
             self.split.options = list(splits)
             self.split.value = next(n for n in [chosen, "all", "dev", *splits] if n in splits)
+            set_visible(self.side, isinstance(splits[self.split.value], Pairs))
             self.pager.browse(splits[self.split.value])
 
     def _turn(self) -> None:
@@ -124,7 +127,7 @@ class TracePanel(Panel):
             data, typed = self.session.data, self.sentence.value.strip()
             index = None if typed or data is None else self.pager.index
             tracer = self._tracers[self.tracer.value]
-            source = typed or (id(data), self.split.value, index)
+            source = typed or (id(data), self.split.value, index, self.side.value)
             revision = self.session.revision if _can_trace(tracer) else None
             wanted = (source, self.tracer.value, id(tracer), self.beam.value, revision)
             if wanted == self._traced:
@@ -147,15 +150,17 @@ class TracePanel(Panel):
 
     def _trace(self, tracer: Any, example: Any) -> Trace:
         tracer = self._english if tracer is None else tracer
-        borrowed = []
-        if isinstance(tracer, System | Pipeline) and isinstance(example, Pair):
-            example = example.a
-            borrowed.append("This is the first sentence of the pair.")
+        borrowed, options = [], {}
+        if isinstance(example, Pair) and _takes(tracer, "side"):
+            options["side"] = self.side.value
+        elif isinstance(example, Pair):
+            example = example[self.side.value]
         if isinstance(tracer, System) and not has_gold(tracer, example := as_sentence(example)):
             name, parser = self._parser()
             example = parser.parse(example)
             borrowed.append(f"With no gold tree here, the oracle aims at the parse by {name}.")
-        options = {"beam": self.beam.value} if _takes_beam(tracer) and self.beam.value > 1 else {}
+        if _takes(tracer, "beam") and self.beam.value > 1:
+            options["beam"] = self.beam.value
         trace: Trace = tracer.trace(example, **options)
         if trace.follows != self._follows and self._follows in trace.can_follow:
             trace = trace.following(self._follows)
@@ -188,8 +193,8 @@ def _can_trace(model: Any) -> bool:
     return hasattr(model, "trace") and not isinstance(model, System)
 
 
-def _takes_beam(tracer: Any) -> bool:
-    return _can_trace(tracer) and "beam" in inspect.signature(tracer.trace).parameters
+def _takes(tracer: Any, option: str) -> bool:
+    return _can_trace(tracer) and option in inspect.signature(tracer.trace).parameters
 
 
 def _noting(trace: Trace, notes: list[str]) -> Trace:

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from workbench.transitions.trace import Arc, Choice, Rival, Step, Trace, Track
-from workbench.trees import Tree
+from workbench.transitions.trace import Choice, Rival, Step, Trace, Track
 
 from .colours import DISTINCT, DIVERGING, SEQUENTIAL, ramp_legend, shade
 from .drawing import WORD_LENGTH
 from .layout import reads_right_to_left
-from .markup import Markup, number, shorten
+from .markup import Markup, shorten
 from .trace_drawing import draw_arcs, draw_track, is_aligned
+from .trace_outcome import changes, faults_of, outcome
 
 _RAMPS = {
     name: [shade(stops, step / 32) for step in range(33)]
     for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
 }
 _LANES = [DISTINCT[k] for k in (0, 3, 2, 4, 7)]  # the oranges mark disagreement and forcing
-_RIVAL_ACTIONS, _CHANGED_WORDS = 4, 8
+_RIVAL_ACTIONS = 4
 
 
 def snapshot(trace: Trace) -> Markup:
@@ -51,7 +51,7 @@ def scene_json(trace: Trace, live: bool, unforced: Trace | None = None, **stamps
         "follows": trace.follows,
         "canFollow": trace.can_follow,
         "live": live and trace.rerun is not None,
-        "facts": [*_facts(trace), *_changes(unforced, trace)],
+        "facts": [*outcome(trace), *changes(unforced, trace)],
         "notes": trace.notes,
         "pictures": {k: draw_track(trace, trace.tracks[k]).svg() for k in set(drawn)},
         "gold": gold,
@@ -82,7 +82,7 @@ def _rounded(value: float | None) -> float | None:
 
 
 def _track_json(trace: Trace, track: Track, texts: dict[str, int]) -> dict[str, Any]:
-    gold = {} if trace.phrases else {arc.dependent: arc for arc in trace.gold_arcs}
+    faults = faults_of(trace, track.arcs())
     taken = [step.action for step in track.steps]
     steps = [
         {
@@ -94,7 +94,7 @@ def _track_json(trace: Trace, track: Track, texts: dict[str, int]) -> dict[str, 
             "oracle": step.oracle,
             "forced": step.forced,
             "disagrees": step.disagrees,
-            "arcs": [[arc.dependent, arc.head, _fault(trace, arc, gold)] for arc in step.arcs],
+            "arcs": [[arc.dependent, arc.head, faults.get(arc)] for arc in step.arcs],
             "tags": [[node, shorten(name, WORD_LENGTH)] for node, name in step.tags.items()],
             "features": step.features,
             "links": step.links,
@@ -122,26 +122,23 @@ def _caption(trace: Trace, step: Step) -> str:
         return ("←" if dependent < head else "→") + label
     if step.action == "SHIFT" and step.buffer:
         return trace.caption(step.buffer[0])
-    return step.emits or step.action
+    return step.action.lower() if step.arcs else step.emits or step.action
 
 
 def _choices_json(choices: list[Choice], texts: dict[str, int]) -> list[Any]:
     verdicts = {True: "r", False: "w", None: "l"}
     return [
         [texts.setdefault(choice.action, len(texts)) for choice in choices],
-        [texts.setdefault(choice.reason, len(texts)) for choice in choices],
+        [texts.setdefault(_verdict_and_reason(choice), len(texts)) for choice in choices],
         [_rounded(choice.probability) for choice in choices],
         "".join(verdicts[choice.correct] if choice.legal else "i" for choice in choices),
     ]
 
 
-def _fault(trace: Trace, arc: Arc, gold: dict[int, Arc]) -> str | None:
-    """What the gold tree has in place of this arc, if it differs."""
-    right = gold.get(arc.dependent)
-    if right is None or (right.head == arc.head and right.label in ("", arc.label)):
-        return None
-    head, word = trace.caption(right.head), trace.caption(arc.dependent)
-    return f"In the gold tree “{word}” is {right.label or 'a dependent'} of “{head}”."
+def _verdict_and_reason(choice: Choice) -> str:
+    verdict = {True: "Right", False: "Wrong", None: ""}[choice.correct]
+    verdict = verdict if choice.legal else "Illegal"
+    return choice.reason if choice.reason.startswith(verdict) else f"{verdict}. {choice.reason}"
 
 
 def _rival_json(rival: Rival, taken: list[str]) -> dict[str, Any]:
@@ -169,45 +166,3 @@ def _layer_json(name: str, rows: np.ndarray) -> dict[str, Any]:
         "high": high,
         "data": base64.b64encode((rows / high).astype("<f2").tobytes()).decode(),
     }
-
-
-def _attachments(trace: Trace) -> dict[int, Arc]:
-    return {arc.dependent: arc for track in trace.tracks for arc in track.arcs()}
-
-
-def _facts(trace: Trace) -> list[tuple[str, str]]:
-    facts = []
-    if trace.result is not None and not isinstance(trace.result, Tree):
-        facts.append(("result", _result(trace)))
-    if trace.gold_arcs and not trace.phrases and (made := _attachments(trace)):
-        headed = [a for a in trace.gold_arcs if made.get(a.dependent, (None,))[0] == a.head]
-        whole = sum(arc.label in ("", made[arc.dependent].label) for arc in headed)
-        facts.append(("right head", f"{len(headed)} of {len(trace.gold_arcs)}"))
-        facts.append(("right head and relation", f"{whole} of {len(trace.gold_arcs)}"))
-    return facts
-
-
-def _result(trace: Trace) -> str:
-    if isinstance(trace.result, list | tuple):
-        return " ".join(map(str, trace.result)) or "nothing"
-    return number(trace.result)
-
-
-def _changes(before: Trace | None, after: Trace) -> list[tuple[str, str]]:
-    """What forcing did to the answer."""
-    if before is None or not after.forced:
-        return []
-    if not isinstance(after.result, Tree):
-        return [("without forcing", _result(before))]
-    old, new = _answers(before), _answers(after)
-    words = [f"“{word}”" for word, a, b in zip(after.words, old, new, strict=True) if a != b]
-    more = f" and {len(words) - _CHANGED_WORDS} more" if len(words) > _CHANGED_WORDS else ""
-    return [("forcing changed", ", ".join(words[:_CHANGED_WORDS]) + more or "nothing")]
-
-
-def _answers(trace: Trace) -> list[tuple[Any, ...]]:
-    arcs = _attachments(trace)
-    tags = [{n: t for s in track.steps for n, t in s.tags.items()} for track in trace.tracks]
-    return [
-        (arcs.get(word), *(each.get(word) for each in tags)) for word in range(len(trace.words))
-    ]

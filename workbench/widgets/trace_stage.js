@@ -67,6 +67,9 @@ function picture(scene, player) {
       if (fault) edge.prepend(vector("title", {}, fault));
       edge.classList.toggle("wb-astray", Boolean(fault));
     }
+    for (const node of made.phrases.keys()) {
+      frame.querySelector(`[data-node="${node}"] > title`).textContent = nameOf(scene, node);
+    }
     const entries = owner.aligned ? [] : [keyEntry("stack", "on the stack"), keyEntry("buffer", "in the buffer")];
     if (made.edges.size) entries.push(keyEntry("now", "this step"), keyEntry("later", "to come"));
     if (frame.querySelector(".wb-astray")) entries.push(keyEntry("astray", "not in the gold tree"));
