@@ -98,6 +98,9 @@ from .transitions.features import Linked as Linked
 from .transitions.language import FeatureError as FeatureError
 from .transitions.parser import Parser as Parser
 from .transitions.pipeline import Pipeline as Pipeline
+from .transitions.spinn import SPINN as SPINN
+from .transitions.spinn_blocks import StackTreeLSTM as StackTreeLSTM
+from .transitions.spinn_moves import BinariseInOrder as BinariseInOrder
 from .transitions.systems import ArcHybrid as ArcHybrid
 from .transitions.systems import ArcStandard as ArcStandard
 from .transitions.systems import ShiftOnly as ShiftOnly
@@ -106,6 +109,7 @@ from .transitions.systems import System as System
 from .transitions.systems import Tagger as Tagger
 from .transitions.targets import Target as Target
 from .transitions.trace import Trace as Trace
+from .transitions.transducer import Transducer as Transducer
 from .trees import Pair as Pair
 from .trees import Pairs as Pairs
 from .trees import ReadError as ReadError

@@ -89,7 +89,7 @@ def load(path: str | os.PathLike[str], design: Any = None, device: Any = None) -
     if the design has any, pass that design.
     """
     from workbench.model import saving
-    from workbench.transitions import parser  # noqa: F401  (a saved model may name its class)
+    from workbench.transitions import parser, spinn, transducer  # noqa: F401  (the saved classes)
     from workbench.transitions.components import Components
 
     if isinstance(design, list):  # of a pipeline's components
