@@ -66,7 +66,6 @@ def test_each_node_is_captioned_with_its_own_prediction_and_gate(data, run):
     (paints,) = colouring(scene, "ChildSumTreeLSTM/forget").paints
     means = view.values["ChildSumTreeLSTM/forget"].mean(1)
     assert [p.caption for p in paints] == ["" if np.isnan(m) else f"{m:.2f}" for m in means]
-    assert paints[np.nanargmax(means)].edge_width > paints[np.nanargmin(means)].edge_width
 
 
 def test_the_page_gets_every_value_unchanged(data, run):
@@ -93,7 +92,7 @@ def test_a_bag_of_words_shows_the_whole_examples_probabilities(data):
     model = wb.Model(wb.Embed("word", 4) >> wb.BagOfWords() >> wb.Classify(), data.train)
     scene = Scene(model.inspect(data.dev[0])).to_json()
     expected = model.predict(data.dev[:1])[[f"p({name})" for name in model.classes]].iloc[0]
-    np.testing.assert_allclose(scene["overall"], expected, atol=1e-4)
+    np.testing.assert_allclose(scene["trees"][0]["overall"], expected, atol=1e-4)
     assert scene["colourings"][0]["name"] == "nothing"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 # The modules that run both as widgets and in saved pages.
 CHART_MODULE = ("dom.js", "charts.js")
-TREE_MODULE = ("dom.js", "tree_view.js")
+TREE_MODULE = ("dom.js", *(f"tree_{part}.js" for part in ("details", "heatmap", "toolbar", "view")))
 TRACE_MODULE = (
     "dom.js",
     *(f"trace_{part}.js" for part in ("stage", "details", "practice", "view")),

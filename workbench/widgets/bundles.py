@@ -4,10 +4,9 @@ from functools import singledispatch
 from typing import Any
 
 from workbench.blocks.outline import Outline
-from workbench.model.inspection import Inspection
 from workbench.training import Comparison, Run
 from workbench.transitions.trace import Trace
-from workbench.trees import Pair, Pairs, Tree, Treebank
+from workbench.trees import Pairs, Treebank
 from workbench.vectors import Vectors
 
 from . import run_markup
@@ -16,7 +15,7 @@ from .figures import training_figures, vectors_figure
 from .live import ChartsView, RunView, is_plotted_here
 from .markup import join
 from .pages import styled, tree_markup
-from .scene import Scene
+from .scene import Scene, Subject
 from .trace_view import TraceView
 from .treebank_view import TreebankView
 
@@ -34,7 +33,7 @@ def _of_widget(widget: Any) -> Bundle:
 
 
 @bundle.register
-def _tree(subject: Tree | Pair | Inspection) -> Bundle:
+def _tree(subject: Subject) -> Bundle:
     # Not a widget, so that it still works in a notebook reopened with no kernel.
     scene = Scene(subject)
     picture = {"image/svg+xml": str(scene.snapshot())} if scene.trees else {}

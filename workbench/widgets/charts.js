@@ -51,6 +51,8 @@ async function render({ model, el }) {
       if (!layout || !plot.clientWidth) return;
       plot.style.height = `${layout.height}px`;
       Plotly.react(plot, data, themed(layout, plot), CONFIG);
+      plot.removeAllListeners?.("plotly_click");
+      plot.on?.("plotly_click", ({ points }) => model.send?.({ clicked: points[0].customdata }));
     });
   }
   const size = new ResizeObserver(draw);

@@ -72,7 +72,7 @@ def for_inspection(inspection: "Inspection") -> list[Colouring]:
         found.append(_by_prediction(probabilities, classes))
         for name in sorted(classes, key=rank) if len(classes) <= MOST_CLASS_COLOURINGS else ():
             columns = [rows[:, classes.index(name)] for rows in probabilities]
-            found.append(_by_number(f"p({name})", columns, SEQUENTIAL, (0, 1), "probability"))
+            found.append(by_number(f"p({name})", columns, SEQUENTIAL, (0, 1), "probability"))
     states = [view.state for view in views if view.state in view.values]
     for path in dict.fromkeys([*states, *(path for view in views for path in view.values)]):
         found.append(_by_value(inspection, str(path)))
@@ -125,18 +125,39 @@ def _by_value(inspection: "Inspection", path: str) -> Colouring:
     if low < 0:
         stops, high = DIVERGING, max(-low, high)
         low = -high
-    on_arcs = any(path in view.on_arcs for view in inspection.views)
-    remark += ", on the edge to the parent" if on_arcs else ""
-    return _by_number(path, numbers, stops, (low, high), remark, on_arcs)
+    if any(path in view.on_arcs for view in inspection.views):
+        remark += ", on the edge to the parent"
+    return by_number(path, numbers, stops, (low, high), remark)
 
 
-def _by_number(
+def extent_of(inspection: "Inspection", path: str) -> tuple[float, float]:
+    """One scale for all the units of a value in all the trees, so that any two compare."""
+    units = np.concatenate([v.values[path].ravel() for v in inspection.views if path in v.values])
+    finite = units[np.isfinite(units)]
+    high = float(np.abs(finite).max(initial=0)) or 1.0
+    return (-high, high) if (finite < 0).any() else (0.0, max(high, 1.0))
+
+
+def by_unit(inspection: "Inspection", path: str, unit: int) -> Colouring:
+    """The page makes the same from the values that it holds, since there are too many to send."""
+    tables = [
+        view.values.get(path, np.empty((view.tree.node_count, 0))) for view in inspection.views
+    ]
+    if unit >= (width := max(rows.shape[1] for rows in tables)):
+        raise ValueError(f"{path!r} has {width} units, so there is no unit {unit}.")
+    numbers = [r[:, unit] if unit < r.shape[1] else np.full(len(r), np.nan) for r in tables]
+    low, high = extent_of(inspection, path)
+    stops = DIVERGING if low < 0 else SEQUENTIAL
+    return by_number(path, numbers, stops, (low, high), f"unit {unit} of {path}")
+
+
+def by_number(
     name: str,
     numbers: list[np.ndarray],
     stops: Sequence[str],
     extent: tuple[float, float],
     remark: str,
-    on_arcs: bool = False,
+    sign: str = "",
 ) -> Colouring:
     low, high = extent
 
@@ -144,9 +165,8 @@ def _by_number(
         if not np.isfinite(value):
             return Paint()
         fraction = (value - low) / (high - low) if high > low else 0.5
-        edge_width = round(0.8 + 4.2 * fraction, 1) if on_arcs else None
-        caption = f"{value:.2f}" if abs(value) < 1000 else f"{value:.2g}"
-        return Paint(shade(stops, fraction), caption, edge_width)
+        caption = f"{value:{sign}z.2f}" if abs(value) < 1000 else f"{value:{sign}.2g}"
+        return Paint(shade(stops, fraction), caption)
 
     paints = [[paint(value) for value in row.tolist()] for row in numbers]
     return Colouring(name, paints, ramp_legend(stops, low, high, remark))

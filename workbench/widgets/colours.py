@@ -97,3 +97,23 @@ def ramp_legend(stops: Sequence[str], low: float, high: float, remark: str) -> L
     end = start + 127
     body = join([_text(0, 0, first), *slices, _text(end, 0, last)])
     return Legend(body, end + text_width(last, _LEGEND_TEXT), _LEGEND_ROW)
+
+
+def width_legend(widths: tuple[float, float], low: float, high: float, remark: str) -> Legend:
+    """Explain the widths of edges."""
+    first, last = f"{low:.3g}", f"{high:.3g}\N{EM SPACE}line width is {remark}"
+    start, (thin, thick) = text_width(first, _LEGEND_TEXT) + 5, widths
+    outline = (
+        f"M{start:.1f} {10 - thin / 2}l44 {(thin - thick) / 2}l0 {thick}l-44 {(thin - thick) / 2}z"
+    )
+    wedge = tag("path", d=outline, fill="currentColor", opacity=0.45)
+    body = join([_text(0, 0, first), wedge, _text(start + 50, 0, last)])
+    return Legend(body, start + 50 + text_width(last, _LEGEND_TEXT), _LEGEND_ROW)
+
+
+def unknown_legend() -> Legend:
+    words, dashes = "unknown to the model", {"stroke": "currentColor", "stroke_dasharray": "4 3"}
+    box = tag("rect", x=1, y=4, width=20, height=12, rx=3, fill="none", **dashes)
+    return Legend(
+        join([box, _text(27, 0, words)]), 27 + text_width(words, _LEGEND_TEXT), _LEGEND_ROW
+    )

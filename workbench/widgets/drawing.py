@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from workbench.trees import Tree
 
-from .colourings import Colouring, Paint
-from .colours import ink
+from .colourings import Paint
+from .colours import Legend, ink
 from .layout import MARGIN, RELATION_SIZE, Edge, Layout, Shape, lay_out, reads_right_to_left
 from .markup import Markup, join, on_paper, shorten, svg, tag, text_width
 
@@ -27,7 +27,7 @@ class Drawing:
         self.shown = [shorten(name, WORD_LENGTH) for name in self.names]
         captions = [{paint.caption for paint in node} for node in zip(*paintings, strict=True)]
         widths = [
-            14 + max(22, text_width(name, WORD_SIZE), *(text_width(c, CAPTION_SIZE) for c in under))
+            14 + max(24, text_width(name, WORD_SIZE), *(text_width(c, CAPTION_SIZE) for c in under))
             for name, under in zip(self.shown, captions, strict=True)
         ]
         self.has_captions = any(map(any, captions))
@@ -109,14 +109,23 @@ def _arc_path(edge: Edge) -> str:
     )
 
 
-def snapshot(drawings: Sequence[Drawing], colouring: Colouring, style: str) -> Markup:
-    """Stack an example's trees above their legend, in one SVG that stands alone."""
+def snapshot(
+    drawings: Sequence[Drawing],
+    paintings: Sequence[Sequence[Paint]],
+    style: str,
+    titles: Sequence[str],
+    legends: Sequence[Legend],
+) -> Markup:
+    """Stack an example's trees above their legends, in one SVG that stands alone."""
     parts, width, y = [], 0.0, 0.0
-    for drawing, paints in zip(drawings, colouring.paints, strict=True):
+    for drawing, paints, title in zip(drawings, paintings, titles, strict=True):
+        if title:
+            y += 24
+            parts.append(tag("text", title, x=MARGIN, y=y, font_size=12.5, fill="currentColor"))
         layout = lay_out(drawing.shape, style)
         parts.append(tag("g", drawing.body(layout, paints), transform=f"translate(0 {y:.1f})"))
-        width, y = max(width, layout.width), y + layout.height
-    if legend := colouring.legend:
+        width, y = max(width, layout.width, text_width(title, 12.5) + MARGIN), y + layout.height
+    for legend in legends:
         parts.append(tag("g", legend.body, transform=f"translate({MARGIN} {y:.1f})"))
-        width, y = max(width, legend.width + 2 * MARGIN), y + legend.height + MARGIN
-    return on_paper(width, y, join(parts))
+        width, y = max(width, legend.width + 2 * MARGIN), y + legend.height
+    return on_paper(width, y + MARGIN * bool(legends), join(parts))

@@ -52,17 +52,17 @@ def score_name(key: str) -> str:
 def vectors_figure(vectors: "Vectors") -> Figure:
     points = vectors.project()
     trace = {
-        "x": _numbers(points["x"]),
-        "y": _numbers(points["y"]),
-        "text": [_text(word) for word in _labels_with_room(points)],
-        "hovertext": [_text(word) for word in points["word"]],
+        "x": chart_numbers(points["x"]),
+        "y": chart_numbers(points["y"]),
+        "text": [chart_text(word) for word in _labels_with_room(points)],
+        "hovertext": [chart_text(word) for word in points["word"]],
         "mode": "markers+text",
         "textposition": "top center",
         "hoverinfo": "text",
         "marker": {"color": DISTINCT[0], "size": 5},
     }
     title = f"{len(points):,} of {len(vectors.words):,} words, projected to two dimensions"
-    return {"data": [trace], "layout": _layout(title, height=560)}
+    return {"data": [trace], "layout": chart_layout(title, height=560)}
 
 
 def _labels_with_room(points: "pd.DataFrame") -> list[str]:
@@ -78,12 +78,12 @@ def _labels_with_room(points: "pd.DataFrame") -> list[str]:
     return labels
 
 
-def _text(words: object, most: int = 40) -> str:
+def chart_text(words: object, most: int = 40) -> str:
     """Plotly reads tags, entities and %{...} in text, and gives back what is escaped."""
     return html.escape(shorten(str(words), most), quote=False).replace("%", "&#37;")
 
 
-def _numbers(values: Any) -> list[float | None]:
+def chart_numbers(values: Any) -> list[float | None]:
     """JSON has no NaN; plotly leaves a gap at null."""
     return [float(f"{v:.5g}") if np.isfinite(v) else None for v in np.asarray(values, dtype=float)]
 
@@ -99,17 +99,28 @@ def _thinned(curve: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.ndarr
 def _look(index: int, name: str, in_legend: bool = True) -> dict[str, Any]:
     lap, hue = divmod(index, len(DISTINCT))
     line = {"color": DISTINCT[hue], "width": 1.8, "dash": _DASHES[lap % len(_DASHES)]}
-    return {"name": _text(name), "legendgroup": str(index), "showlegend": in_legend, "line": line}
+    return {
+        "name": chart_text(name),
+        "legendgroup": str(index),
+        "showlegend": in_legend,
+        "line": line,
+    }
 
 
 def _line(x: Any, y: Any, look: dict[str, Any], markers: bool = False) -> dict[str, Any]:
     mode = "lines+markers" if markers else "lines"
     hover = "epoch %{x:.2~f}: %{y:.4~g}"
-    return {"x": _numbers(x), "y": _numbers(y), "mode": mode, "hovertemplate": hover, **look}
+    return {
+        "x": chart_numbers(x),
+        "y": chart_numbers(y),
+        "mode": mode,
+        "hovertemplate": hover,
+        **look,
+    }
 
 
 def _curves(title: str, lines: list[dict[str, Any]]) -> Figure:
-    layout = _layout(title, height=280)
+    layout = chart_layout(title, height=280)
     layout["xaxis"] = {
         "title": {"text": "epoch", "standoff": 4, "font": {"size": 11.5}},
         "rangemode": "tozero",
@@ -123,8 +134,8 @@ def _curves(title: str, lines: list[dict[str, Any]]) -> Figure:
     return {"data": lines, "layout": layout}
 
 
-def _layout(title: str, height: int) -> dict[str, Any]:
-    heading = {"text": _text(title, most=100), "x": 0, "xref": "paper"}
+def chart_layout(title: str, height: int) -> dict[str, Any]:
+    heading = {"text": chart_text(title, most=100), "x": 0, "xref": "paper"}
     return {
         "title": {**heading, "font": {"size": 13, "weight": 600}},
         "height": height,

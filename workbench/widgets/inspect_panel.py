@@ -1,124 +1,177 @@
-"""The Inspect tab: a model's work on one example after another."""
+"""The Inspect tab: a model's work on one example after another, and tools to question it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Real
+from functools import partial
 from typing import Any
 
 import ipywidgets
-import numpy as np
 
-from workbench.training.examples import labels_of
+from workbench.model.analysis.flips import decisive_node
+from workbench.model.analysis.spreadsheets import table_bytes
+from workbench.model.inspection import Inspection
+from workbench.training import KeepEpochs
 
 from .controls import Html, Message, Panel, button, on_change, row, set_visible
-from .figures import score_name
-from .markup import tag, tiles
-from .pager import Pager
+from .downloads import Downloads
+from .example_chooser import ExampleChooser
+from .inspect_tools import TOOLS, Shown, Tool
+from .markup import tag
+from .pages import page
 from .session import Session
-from .splits import splits_of
 from .tree_view import TreeView
 
-_ALL, _MISTAKES = "all examples", "mistakes"
+_FOLLOWED = ["data", "model", "runs", "revision"]
 
 
 class InspectPanel(Panel):
-    """Page through the session's data under its model. While not `awake`, it computes nothing."""
+    """Page through the session's data under its model. While not `awake`, it computes nothing.
+
+    `inspection` is the example on show, and `table` what the open tool has found.
+    """
 
     def __init__(self, session: Session, awake: bool = True) -> None:
         self.session, self._awake = session, awake
-        self.message, self.view, self._scores, self._empty = Message(), TreeView(), Html(), Html()
-        self.model = ipywidgets.Dropdown(description="Model")
-        self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
-        self.only = ipywidgets.Dropdown(options=[_ALL, _MISTAKES], description="Show")
-        self.score_button = button("Score this split", self._score)
-        self.pager = Pager(self._inspect)
-        self._controls = row(self.model, self.split, self.only, self.score_button)
-        self._models: dict[str, Any] = {}
-        self._given: Any = None
+        self.inspection: Inspection | None = None
+        self.example: Any = None
+        self.message, self.view, self._empty = Message(), TreeView(), Html()
+        self.chooser = chooser = ExampleChooser(session, self._browse, self._inspect)
+        self.split, self.only, self.pager = chooser.split, chooser.only, chooser.pager
+        self.tool_menu = ipywidgets.ToggleButtons(options=list(TOOLS))
+        self._tools: dict[str, Tool] = {}  # each is built when it is first opened
+        self._toolbox = row(self.tool_menu, kind="wb-tools")
+        behind = tag("span", "Training goes on. This is the model as it was.", class_="wb-muted")
+        self._behind = row(Html(behind), button("Catch up", self.refresh)).add_class("wb-level")
+        self.figure_width = ipywidgets.Text(description="Figure width", placeholder="600, 8cm…")
+        self.downloads = Downloads(self._files(), self.message)
+        self._exports = row(self.downloads, self.figure_width.add_class("wb-narrow"))
         self._lock = threading.RLock()  # the training thread refreshes this panel too
-        self._refreshing = False
-        parts = (self._controls, self._scores, self.pager, self.message, self._empty, self.view)
-        super().__init__(*parts, kind="wb-inspect")
-        on_change(self._choose_model, self.model)
-        on_change(self.refresh, self.split, self.only)
-        session.observe(lambda _: self.refresh(), ["data", "model", "runs", "revision"])
-        self.refresh()
+        self._drawing = False
+        self._arriving_at: Sequence[int] | None = None
+        parts = (chooser, self._behind, self._toolbox, self.message, self._empty, self.view)
+        super().__init__(*parts, self._exports, kind="wb-inspect")
+        on_change(self.redraw, self.tool_menu)
+        self.view.observe(self._follow, ["selected", "colour", "unit"])
+        session.observe(self._catch_up, _FOLLOWED)
+        self._catch_up(None)
+
+    @property
+    def tool(self) -> Tool:
+        name = self.tool_menu.value
+        if name not in self._tools:
+            self._tools[name] = TOOLS[name](self)
+            self._toolbox.children += (self._tools[name],)
+        return self._tools[name]
+
+    @property
+    def table(self) -> Any:
+        """The DataFrame behind the open tool, or None."""
+        return self.tool.table
 
     def wake(self, awake: bool) -> None:
         self._awake = awake
         self.refresh()
 
+    def close(self) -> None:
+        if self.comm is not None:
+            self._awake = False
+            self.session.unobserve(self._catch_up, _FOLLOWED)
+        super().close()
+
+    def _catch_up(self, change: object) -> None:
+        for run in self.session.runs:
+            kept = any(isinstance(callback, KeepEpochs) for callback in run.callbacks)
+            if run.status == "ready" and not kept:
+                run.callbacks.append(KeepEpochs(most=8, megabytes=100))
+        self.refresh()
+
     def refresh(self) -> None:
         """Catch up with the session, and with the model's weights as they are now."""
-        with self._lock:
-            if self._awake and not self._refreshing:
-                self._refreshing = True
-                try:
-                    self._refresh()
-                finally:
-                    self._refreshing = False
-
-    def _refresh(self) -> None:
         session = self.session
-        ready = session.model is not None and session.data is not None
-        set_visible(self._controls, ready)
-        set_visible(self.pager, ready)
-        self._scores.show(None)
-        if not ready:
-            self.message.show(None)
-            needed = "Train a model" if session.model is None else "Load some data"
-            self._show_nothing(f"{needed} first. Then see here what happens at every node.")
-            return
-        self._models = {name: run.model for name, run in session.named_runs().items()}
-        if session.model_is_given:
-            self._given = session.model
-        if self._given is not None:
-            self._models = {"from Python": self._given, **self._models}
-        self.model.options = list(self._models)
-        self.model.value = [n for n, model in self._models.items() if model is session.model][-1]
-        names, chosen = list(splits_of(session.data)), self.split.value
-        self.split.options = names
-        # A model from Python may never have seen this data, so all of it is fair to look at.
-        liked = [chosen, "all" if session.model_is_given else None, "dev", names[0]]
-        self.split.value = next(name for name in liked if name in names)
+        with self._lock:
+            if not self._awake:
+                return
+            ready = session.model is not None and session.data is not None
+            set_visible(self.chooser, ready)
+            set_visible(self._behind, False)
+            if not ready:
+                self.message.show(None)
+                needed = "Train a model" if session.model is None else "Load some data"
+                return self._show_nothing(
+                    f"{needed} first. Then see here what happens at every node."
+                )
+            for tool in self._tools.values():
+                tool.forget()
+            with self._explaining():
+                self.chooser.catch_up()
+                set_visible(self._behind, self.chooser.is_a_copy)
+                self.chooser.browse()
 
-        with self._explaining():
-            mistakes = self._mistakes() if self.only.value == _MISTAKES else None
-            self.pager.browse(self._examples, mistakes)
+    def go(self, split: str, index: int, selected: Sequence[int] | None = None) -> None:
+        """Turn to an example of a split, and select a [tree, node] in it."""
+        with self._lock:
+            self._arriving_at = selected
+            self.chooser.go(split, index)
 
-    @property
-    def _examples(self) -> Any:
-        return splits_of(self.session.data)[self.split.value]
-
-    def _mistakes(self) -> list[int]:
-        """Return the wrong predictions, surest first, or for scores the largest errors first."""
-        predicted = self.session.model.predict(self._examples)
-        if "node" in predicted:
-            raise ValueError("This model labels only nodes, so no whole example is right or wrong.")
-        gold = labels_of(self._examples)
-        if "label" in predicted:
-            wrong = [
-                label not in (None, guess)
-                for label, guess in zip(gold, predicted["label"], strict=True)
-            ]
-            badness = predicted["confidence"].to_numpy() * wrong
-        else:
-            badness = np.abs(predicted["value"].to_numpy() - np.array(gold, dtype=float))
-        return [int(index) for index in np.argsort(-badness, kind="stable") if badness[index] > 0]
-
-    def _choose_model(self) -> None:
-        if not self._refreshing:
-            self.session.model = self._models[self.model.value]
+    def _browse(self) -> None:
+        with self._lock, self._explaining():
+            self.chooser.browse()
 
     def _inspect(self, index: int | None) -> None:
-        with self._lock, self._explaining():
-            if index is None:
-                return self._show_nothing("No example matches.")
-            self.session.example = example = self._examples[index]
-            self.view.show(self.session.model.inspect(example))
-            self._empty.show(None)
-            set_visible(self.view, True)
+        with self._lock:
+            selected, self._arriving_at = self._arriving_at, None
+            with self._explaining():
+                if index is None:
+                    return self._show_nothing("No example matches.")
+                before, example = self.example, self.chooser.examples[index]
+                self.inspection = self.chooser.model.inspect(example)
+                self.session.example = self.example = example
+                if selected is None and example is not before:
+                    selected = _worth_a_look(self.inspection)
+            self.redraw(selected)
+
+    def redraw(self, selected: Sequence[int] | None = None) -> None:
+        """Show the example as the open tool has it. If the tool fails, the tree still shows."""
+        with self._lock:
+            if self.inspection is None:
+                return
+            shown, self._drawing = Shown(self.inspection), True
+            with self.message.catching():
+                try:
+                    self._open_tool()
+                    shown = self.tool.subject()
+                except Exception:
+                    self.tool.clear()
+                    raise
+                finally:
+                    with self.view.hold_sync():
+                        self.view.show(shown.subject, (), shown.extras, selected)
+                        self.view.colour = (
+                            self.view.colour if shown.colour is None else shown.colour
+                        )
+                    self._drawing = False
+                self._update_tool()
+
+    def _open_tool(self) -> None:
+        self._empty.show(None)
+        for part in (self._toolbox, self.view, self._exports, self.tool):
+            set_visible(part, True)
+        for other in self._tools.values():
+            set_visible(other, other is self.tool)
+
+    def _follow(self, change: Any) -> None:
+        with self._lock:
+            if self.inspection and not self._drawing and change.name in self.tool.follows:
+                with self.message.catching():
+                    self._update_tool()
+
+    def _update_tool(self) -> None:
+        try:
+            self.tool.update()
+        except Exception:
+            self.tool.clear()
+            raise
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -131,12 +184,42 @@ class InspectPanel(Panel):
                 raise
 
     def _show_nothing(self, words: str | None) -> None:
-        set_visible(self.view, False)
+        self.inspection = None
+        self.view.show(None)
+        for part in (self._toolbox, self.view, self._exports):
+            set_visible(part, False)
         self._empty.show(tag("div", words, class_="wb-empty") if words else None)
 
-    def _score(self) -> None:
-        with self.message.catching("Scoring…"):
-            scores = self.session.model.evaluate(self._examples)
-            numbers = ((key, value) for key, value in scores.items() if isinstance(value, Real))
-            named = ((f"{self.split.value} {score_name(key)}", value) for key, value in numbers)
-            self._scores.show(tiles(named))
+    def _files(self) -> dict[str, Any]:
+        return {
+            "Figure (SVG)": partial(self._figure, ".svg"),
+            "TikZ": partial(self._figure, ".tex"),
+            "Page (HTML)": self._page,
+            "Predictions (Excel)": partial(self._predictions, ".xlsx"),
+            "CSV": partial(self._predictions, ".csv"),
+        }
+
+    def _file_name(self, suffix: str) -> str:
+        return f"{self.split.value}-{self.pager.index}{suffix}"
+
+    def _figure(self, suffix: str) -> tuple[str, bytes]:
+        text = self.view.figure(suffix, self.figure_width.value.strip() or None)
+        return self._file_name(suffix), text.encode()
+
+    def _page(self) -> tuple[str, bytes]:
+        view = self.view
+        chosen = {**view.look, "heatmap": view.heatmap, "selected": view.selected}
+        return self._file_name(".html"), page(view.shown, **self.tool.saved(), **chosen).encode()
+
+    def _predictions(self, suffix: str) -> tuple[str, bytes]:
+        content = table_bytes(self.chooser.predictions(), suffix)
+        return f"predictions-{self.split.value}{suffix}", content
+
+
+def _worth_a_look(inspection: Inspection) -> list[int]:
+    """Where a wrong prediction arises; otherwise nothing, which stands for the root."""
+    if inspection.gold not in (None, inspection.prediction):
+        for number, view in enumerate(inspection.views):
+            if (node := decisive_node(view)) is not None:
+                return [number, node]
+    return []

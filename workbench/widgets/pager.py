@@ -38,14 +38,31 @@ class Pager(ipywidgets.Box):
         """The place of the example on show, among all that were given."""
         return int(self._matches[self.number.value - 1]) if len(self._matches) else None
 
-    def browse(self, examples: Any, only: Sequence[int] | None = None) -> None:
-        """Page through `examples`, or those at the indices `only`. The same ones keep the page."""
+    @property
+    def matches(self) -> Sequence[int]:
+        """The indices that can be paged through, in order."""
+        return self._matches
+
+    def browse(
+        self, examples: Any, only: Sequence[int] | None = None, at: int | None = None
+    ) -> None:
+        """Page through `examples`, or those at the indices `only`. The same ones keep the page.
+
+        `at` opens that index instead, and clears the search.
+        """
         allowed = range(len(examples)) if only is None else only
         same = examples is self._examples and only is None and isinstance(self._allowed, range)
         self._examples, self._allowed = examples, allowed
-        self._filter(self.number.value if same else 1)
+        if at is None:
+            return self._filter(self.number.value if same else 1)
+        self._resetting = True
+        self.search.value = ""
+        self._resetting = False
+        self._filter(allowed.index(at) + 1)
 
     def _filter(self, place: int = 1) -> None:
+        if self._resetting:
+            return
         wanted = self.search.value.strip().casefold()
         self._matches = self._allowed
         if wanted:

@@ -9,19 +9,16 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from workbench.blocks.outline import Outline
-from workbench.model.inspection import Inspection
 from workbench.training import Comparison, Run
 from workbench.transitions.trace import Trace
-from workbench.trees import Pair, Tree
 from workbench.vectors import Vectors
 
 from . import run_markup, trace_scene
 from .assets import CHART_MODULE, TRACE_MODULE, TREE_MODULE, asset
 from .diagram import diagram
 from .figures import Figure, score_name, training_figures, vectors_figure
-from .layout import STYLES
 from .markup import Markup, join, script_json, shorten, table, tag, view
-from .scene import Scene
+from .scene import LOOK, Scene, Subject
 
 # Whatever the data holds, a saved page can load nothing from anywhere.
 _POLICY = (
@@ -44,9 +41,9 @@ def mounted(module: Sequence[str], traits: Mapping[str, Any], still: object, kin
     return tag("div", tag("div", still), script, class_=kind)
 
 
-def tree_markup(scene: Scene) -> Markup:
+def tree_markup(scene: Scene, **chosen: Any) -> Markup:
     still = scene.snapshot() if scene.trees else " ".join(scene.notes)
-    traits = {"scene": scene.to_json(), "drawn_as": STYLES[0], "colour": "", "selected": []}
+    traits = {"scene": scene.to_json(), **LOOK, "heatmap": False, "selected": [], **chosen}
     return styled(mounted(TREE_MODULE, traits, still, "wb-still"), "tree_view.css")
 
 
@@ -83,9 +80,19 @@ def page(subject: object, **extras: Any) -> str:
 
 
 @page.register
-def _tree_page(subject: Tree | Pair | Inspection) -> str:
-    scene = Scene(subject)
-    return _document(shorten(" / ".join(scene.sentences), 80) or "Inspection", tree_markup(scene))
+def _tree_page(subject: Subject) -> str:
+    return page(Scene(subject))
+
+
+@page.register
+def _scene_page(
+    scene: Scene, tables: Sequence[Markup] = (), figures: Sequence[Figure] = (), **chosen: Any
+) -> str:
+    """A tree view with the traits `chosen`, under any tables and charts that go with it."""
+    above = styled(tag("div", *tables, class_="wb-saved"), "picker.css") if tables else None
+    title = shorten(" / ".join(scene.sentences), 80) or "Inspection"
+    charts = _charts(figures) if figures else None
+    return _document(title, above, charts, tree_markup(scene, **chosen))
 
 
 @page.register

@@ -2,49 +2,65 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from workbench.model.analysis import Contrast
+from workbench.model.analysis.flips import decisive_node
+from workbench.model.inspection import Inspection, TreeValues
 from workbench.trees import Pair, Tree
 
-from . import colourings
-from .colours import DIVERGING, SEQUENTIAL, class_colours, ink, rank, shade
-from .drawing import EDGE_WIDTH, MOST_NODES, Drawing, snapshot
+from . import arc_widths, changes, colourings
+from .colourings import Colouring, Paint
+from .colours import DIVERGING, SEQUENTIAL, Legend, class_colours, ink, rank, shade, unknown_legend
+from .drawing import MOST_NODES, Drawing, snapshot
 from .layout import STYLES
 from .markup import Markup, number, shorten
 
-if TYPE_CHECKING:
-    from workbench.model.inspection import Inspection, TreeValues
-
+Subject = Tree | Pair | Inspection | Contrast
 Facts = list[tuple[str, str]]
+NOTHING = "nothing"
+# The traits of a view that say how it looks, as they start. "" is the first choice on offer.
+LOOK = {"drawn_as": STYLES[0], "colour": "", "unit": -1, "arc_widths": ""}
 _RAMPS = {
-    name: [shade(stops, step / 32) for step in range(33)]
+    name: [shade(stops, step / 64) for step in range(65)]
     for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
 }
+_INKS = {fill: ink(fill) for ramp in _RAMPS.values() for fill in ramp}
 _MOST_META = 5
 
 
 class Scene:
-    """A tree, a pair of trees or an inspection, ready to draw.
+    """A tree, a pair of trees, an inspection or two side by side, ready to draw.
 
     `classes` are the node labels of the whole treebank, so that each keeps its colour throughout.
+    `extras` are further colourings, which come first.
     """
 
-    def __init__(self, subject: "Tree | Pair | Inspection", classes: Sequence[object] = ()) -> None:
-        self._classes = classes
+    def __init__(
+        self, subject: Subject, classes: Sequence[object] = (), extras: Sequence[Colouring] = ()
+    ) -> None:
+        self._classes, self._extras = classes, extras
+        self.contrast = subject if isinstance(subject, Contrast) else None
         self.inspection: Inspection | None = None
         self.views: list[TreeValues | None]
+        self._sides: list[Inspection] = []  # the inspection that each tree comes from
         if isinstance(subject, Tree | Pair):
             self.trees = [subject] if isinstance(subject, Tree) else list(subject)
             self.views = [None] * len(self.trees)
-            self.facts, self.notes = _example_facts(subject), []
+            self.facts, self.notes, shown = _example_facts(subject), [], self.trees
         else:
-            self.inspection, self.views = subject, list(subject.views)
-            self.trees = [view.tree for view in subject.views]
-            self.facts, self.notes = _prediction_facts(subject), _notes(subject)
-        self.sentences = [shorten(tree.text, 2000) for tree in self.trees]
+            both = [subject] if isinstance(subject, Inspection) else [subject.before, subject.after]
+            self._sides = [side for side in both for _ in side.views]
+            self.inspection = replace(both[0], views=[v for side in both for v in side.views])
+            self.views = list(self.inspection.views)
+            self.trees = [view.tree for view in self.inspection.views]
+            self.facts, self.notes = _prediction_facts(both[0]), list(both[0].notes)
+            shown = [view.tree for view in both[0].views]
+        self.sentences = [shorten(tree.text, 2000) for tree in shown]
         largest = max((tree.node_count for tree in self.trees), default=0)
         if largest > MOST_NODES:
             self.trees, self.views = [], []
@@ -53,10 +69,15 @@ class Scene:
             )
 
     @cached_property
-    def colourings(self) -> list[colourings.Colouring]:
-        if self.inspection is not None and self.trees:
-            return colourings.for_inspection(self.inspection)
-        return colourings.for_trees(self.trees, self._classes)
+    def colourings(self) -> list[Colouring]:
+        if self.inspection is None or not self.trees:
+            return colourings.for_trees(self.trees, self._classes)
+        changed = changes.for_contrast(self.contrast) if self.contrast else []
+        return [*self._extras, *changed, *colourings.for_inspection(self.inspection)]
+
+    @cached_property
+    def arc_widths(self) -> list[arc_widths.ArcWidths]:
+        return arc_widths.for_views([view for view in self.views if view])
 
     @cached_property
     def drawings(self) -> list[Drawing]:
@@ -69,10 +90,41 @@ class Scene:
             for index, (tree, view) in enumerate(zip(self.trees, self.views, strict=True))
         ]
 
-    def snapshot(self, style: str = STYLES[0], colour: str = "") -> Markup:
-        """Return one SVG with the trees and their legend."""
-        named = {colouring.name: colouring for colouring in self.colourings}
-        return snapshot(self.drawings, named.get(colour, self.colourings[0]), style)
+    @property
+    def titles(self) -> list[str]:
+        """What stands above each tree, where two inspections are side by side."""
+        if self.contrast is None:
+            return [""] * len(self.trees)
+        names = [name for name in self.contrast.names for _ in self.contrast.origins]
+        return [_title(*pair) for pair in zip(names, self._sides, strict=True)]
+
+    def has_value(self, path: str) -> bool:
+        return any(view and path in view.values for view in self.views)
+
+    def _legends(self) -> list[Legend]:
+        return [unknown_legend()] if any(drawing.unknown for drawing in self.drawings) else []
+
+    def snapshot(
+        self, style: str = STYLES[0], colour: str = "", unit: int = -1, widths: str = ""
+    ) -> Markup:
+        """Return one SVG with the trees and their legends. The arguments are those of `LOOK`."""
+        if style not in STYLES:
+            raise ValueError(f"A tree is drawn as one of {list(STYLES)}, not {style!r}.")
+        if unit >= 0 and self.inspection is not None:
+            path = colour or self.inspection.views[0].state or ""
+            colouring = colourings.by_unit(self.inspection, path, unit)
+        else:
+            colouring = _named(self.colourings, colour, "colour")
+        paintings: Sequence[Sequence[Paint]] = colouring.paints
+        legends = [colouring.legend] if colouring.legend else []
+        if widths != NOTHING and (widths or self.arc_widths):
+            chosen = _named(self.arc_widths, widths, "arc_widths")
+            paintings = [
+                [Paint(p.fill, p.caption, width) for p, width in zip(*tree, strict=True)]
+                for tree in zip(paintings, chosen.widths, strict=True)
+            ]
+            legends.append(chosen.legend)
+        return snapshot(self.drawings, paintings, style, self.titles, legends + self._legends())
 
     def to_json(self) -> dict[str, Any]:
         """Return what tree_view.js draws from."""
@@ -81,33 +133,35 @@ class Scene:
         styles = [["top-down", "Top-down"], ["arcs", "Arcs"]]
         if any(tree.has_phrases for tree in self.trees):
             styles[1][1] = "Words in line"
+        # Each of two models has its verdict in its title.
+        alone = self.inspection if self.contrast is None or self.contrast.same_model else None
         return {
             "sentences": self.sentences,
-            "facts": self.facts,
-            "verdict": None if self.inspection is None else _verdict(self.inspection),
+            "facts": self.facts if alone or self.inspection is None else _gold(self.inspection),
+            "verdict": alone and _verdict(alone),
             "notes": self.notes,
             "styles": styles if any(tree.parents is not None for tree in self.trees) else [],
             "classes": [
                 {"name": str(classes[index]), "colour": colours[index], "index": index}
                 for index in sorted(range(len(classes)), key=lambda index: rank(classes[index]))
             ],
-            "overall": self._overall(),
             "ramps": _RAMPS,
+            "inks": _INKS,
             "colourings": [_colouring_json(colouring) for colouring in self.colourings],
+            "arcWidths": [
+                {"name": each.name, "widths": each.widths, "key": str(each.legend.svg())}
+                for each in self.arc_widths
+            ],
+            "key": "".join(str(legend.svg()) for legend in self._legends()),
             "trees": [self._tree_json(index) for index in range(len(self.trees))],
         }
-
-    def _overall(self) -> list[float] | None:
-        """The whole example's class probabilities, for models that give none at a node."""
-        if self.inspection is None or self.inspection.example_probabilities is None:
-            return None
-        return _probabilities_json(self.inspection.example_probabilities[None])[0]
 
     def _tree_json(self, index: int) -> dict[str, Any]:
         tree, view, drawing = self.trees[index], self.views[index], self.drawings[index]
         parents, paints = drawing.shape.parents, self.colourings[0].paints[index]
-        return {
+        about: dict[str, Any] = {
             "svg": {style: str(drawing.svg(style, paints)) for style in STYLES},
+            "title": self.titles[index],
             "names": drawing.names,
             "parents": parents,
             "root": parents.index(-1) if parents else 0,
@@ -115,8 +169,45 @@ class Scene:
             "rightToLeft": drawing.shape.right_to_left,
             "facts": _node_facts(tree, drawing.unknown),
             "probabilities": _probabilities_json(view.probabilities if view else None),
-            "values": [] if view is None else _values_json(view),
+            "values": [],
+            "twin": self._twin(index),
         }
+        if view and self.inspection:
+            # The whole example's probabilities are for models that give none at a node.
+            overall = self._sides[index].example_probabilities
+            about["overall"] = None if overall is None else _probabilities_json(overall[None])[0]
+            about["values"] = _values_json(view, self.inspection)
+            about["decisive"] = None if self.contrast else decisive_node(view)
+            if view.waves is not None:
+                about["waves"] = np.unique(view.waves, return_inverse=True)[1].tolist()
+        return about
+
+    def _twin(self, index: int) -> dict[str, Any] | None:
+        """The same tree on the other side, and each node's number there."""
+        if self.contrast is None:
+            return None
+        count = len(self.contrast.origins)
+        origins = self.contrast.origins[index % count]
+        if index >= count:
+            return {"tree": index - count, "nodes": origins}
+        now = {was: node for node, was in enumerate(origins)}
+        nodes = [now.get(was, -1) for was in range(self.trees[index].node_count)]
+        return {"tree": index + count, "nodes": nodes}
+
+
+def _named(choices: Sequence[Any], name: str, argument: str) -> Any:
+    for choice in choices:
+        if name in ("", choice.name):
+            return choice
+    raise ValueError(f"{argument} is one of {[choice.name for choice in choices]}, not {name!r}.")
+
+
+def _title(name: str, inspection: Inspection) -> str:
+    chances = inspection.example_probabilities
+    said = (
+        "" if inspection.prediction is None else f": {shorten(number(inspection.prediction), 40)}"
+    )
+    return name + said + ("" if chances is None else f" ({chances.max():.1%})")
 
 
 def _example_facts(example: Tree | Pair) -> Facts:
@@ -126,30 +217,25 @@ def _example_facts(example: Tree | Pair) -> Facts:
     return facts + [(str(key), shorten(number(value), 40)) for key, value in meta[:_MOST_META]]
 
 
-def _prediction_facts(inspection: "Inspection") -> Facts:
+def _prediction_facts(inspection: Inspection) -> Facts:
     facts = []
     if inspection.prediction is not None:
         facts.append(("predicted", number(inspection.prediction)))
     if inspection.example_probabilities is not None:
         facts.append(("confidence", f"{inspection.example_probabilities.max():.1%}"))
-    if inspection.gold is not None:
-        facts.append(("true label", number(inspection.gold)))
-    return facts
+    return facts + _gold(inspection)
 
 
-def _verdict(inspection: "Inspection") -> str | None:
+def _gold(inspection: Inspection) -> Facts:
+    return [] if inspection.gold is None else [("true label", number(inspection.gold))]
+
+
+def _verdict(inspection: Inspection) -> str | None:
     if not inspection.classes or inspection.gold is None or inspection.prediction is None:
         return None
     if isinstance(inspection.prediction, float):  # a score is never exactly right
         return None
     return "right" if inspection.prediction == inspection.gold else "wrong"
-
-
-def _notes(inspection: "Inspection") -> list[str]:
-    notes = list(inspection.notes)
-    if any(view.unknown.any() for view in inspection.views):
-        notes.append("A dashed outline marks a word that the model does not know.")
-    return notes
 
 
 def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
@@ -164,10 +250,9 @@ def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
     return facts
 
 
-def _colouring_json(colouring: colourings.Colouring) -> dict[str, Any]:
+def _colouring_json(colouring: Colouring) -> dict[str, Any]:
     paints = [
-        [[p.fill, p.fill and ink(p.fill), p.caption, p.edge_width or EDGE_WIDTH] for p in tree]
-        for tree in colouring.paints
+        [[p.fill, p.fill and ink(p.fill), p.caption] for p in tree] for tree in colouring.paints
     ]
     key = str(colouring.legend.svg()) if colouring.legend else ""
     return {"name": colouring.name, "paints": paints, "key": key}
@@ -179,24 +264,21 @@ def _probabilities_json(rows: np.ndarray | None) -> list[list[float] | None]:
     return [row.round(4).tolist() if np.isfinite(row).all() else None for row in rows.astype(float)]
 
 
-def _values_json(view: "TreeValues") -> list[dict[str, Any]]:
-    """The state comes first. Each value has one scale for the whole tree, so nodes compare."""
+def _values_json(view: TreeValues, inspection: Inspection) -> list[dict[str, Any]]:
+    """The state comes first."""
     folders = {path.partition("/")[0] + "/" for path in view.values if "/" in path}
     shared = folders.pop() if len(folders) == 1 else ""
     values = []
     for path in sorted(view.values, key=lambda path: path != view.state):
-        rows = view.values[path]
-        finite = rows[np.isfinite(rows)]
-        high = float(np.abs(finite).max(initial=0)) or 1.0
-        signed = bool((finite < 0).any())
+        rows, (low, high) = view.values[path], colourings.extent_of(inspection, path)
         values.append(
             {
                 "path": path,
                 "name": "state" if path == view.state else path.removeprefix(shared),
                 "width": rows.shape[1],
                 "onArcs": path in view.on_arcs,
-                "low": -high if signed else 0,
-                "high": high if signed else max(high, 1.0),
+                "low": low,
+                "high": high,
                 "data": base64.b64encode(rows.astype("<f4").tobytes()).decode(),
             }
         )

@@ -21,6 +21,7 @@ class Session(traitlets.HasTraits):
     revision = traitlets.Int()
     options = traitlets.Dict()  # of the run that Start would begin
     example = traitlets.Any()  # the one last turned to
+    parser = traitlets.Any()  # for typed sentences, in place of the bundled one
 
     @traitlets.validate("data")
     def _as_dataset(self, proposal: Any) -> Any:

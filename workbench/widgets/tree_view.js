@@ -1,102 +1,6 @@
 // Recolour, highlight and describe trees that Python has drawn. Nothing here waits for a kernel.
 
-const MOST_CLASSES = 8;
-const MOST_CHILD_STRIPS = 8;
-
-const brief = (value) => String(Number(value.toPrecision(3)));
-
-function decode(value) {
-  const bytes = Uint8Array.from(atob(value.data), (letter) => letter.charCodeAt(0));
-  return { ...value, numbers: new Float32Array(bytes.buffer) };
-}
-
-function prepare(tree) {
-  const children = tree.names.map(() => []);
-  tree.parents?.forEach((parent, node) => children[parent]?.push(node));
-  return { ...tree, children, values: tree.values.map(decode) };
-}
-
-function subtree(tree, node) {
-  const found = [node];
-  for (const member of found) found.push(...tree.children[member]);
-  return found;
-}
-
-function phrase(tree, node) {
-  const words = subtree(tree, node).filter((member) => member < tree.wordCount);
-  return words.sort((a, b) => a - b).map((word) => tree.names[word]).join(" ");
-}
-
-function factList(facts) {
-  const items = facts.map(([name, value]) =>
-    element("span", "wb-fact", element("span", "", name), element("bdi", "", value)),
-  );
-  return element("div", "wb-facts", ...items);
-}
-
-function bars(classes, probabilities) {
-  const ranked = classes.map((entry) => ({ ...entry, share: probabilities[entry.index] }));
-  if (ranked.length > MOST_CLASSES) ranked.sort((a, b) => b.share - a.share);
-  const cells = ranked.slice(0, MOST_CLASSES).flatMap(({ name, colour, share }) => {
-    const bar = element("i");
-    Object.assign(bar.style, { width: `${100 * share}%`, background: colour });
-    const percent = element("span", "wb-number", `${(100 * share).toFixed(1)}%`);
-    return [element("span", "wb-name", name), element("span", "wb-bar", bar), percent];
-  });
-  return element("div", "wb-bars", ...cells);
-}
-
-// One row of the details: a vector as a strip of colour, a unit at a time.
-function strip(scene, value, node, label) {
-  const units = value.numbers.subarray(node * value.width, (node + 1) * value.width);
-  if (units.every(Number.isNaN)) return [];
-  const ramp = value.low < 0 ? scene.ramps.diverging : scene.ramps.sequential;
-  const canvas = Object.assign(element("canvas"), { width: value.width, height: 1 });
-  const context = canvas.getContext("2d");
-  units.forEach((unit, index) => {
-    const fraction = (unit - value.low) / (value.high - value.low);
-    context.fillStyle = ramp[Math.round(fraction * (ramp.length - 1))] ?? "#ff00ff";
-    context.fillRect(index, 0, 1, 1);
-  });
-  const mean = `mean ${brief(units.reduce((sum, unit) => sum + unit, 0) / units.length)}`;
-  const reading = element("span", "wb-number", mean);
-  canvas.onmousemove = (event) => {
-    const across = Math.floor((event.offsetX / canvas.clientWidth) * value.width);
-    const index = Math.max(0, Math.min(across, value.width - 1));
-    reading.textContent = `unit ${index}: ${brief(units[index])}`;
-  };
-  canvas.onmouseleave = () => (reading.textContent = mean);
-  const key = element("i");
-  key.style.background = `linear-gradient(to right, ${ramp})`;
-  const scale = element("span", "wb-scale", brief(value.low), key, brief(value.high));
-  const name = Object.assign(element("span", "wb-name", label), { title: value.path });
-  return [name, canvas, scale, reading];
-}
-
-function strips(scene, tree, node) {
-  return tree.values.flatMap((value) => {
-    if (!value.onArcs) return strip(scene, value, node, value.name);
-    const below = tree.children[node].slice(0, MOST_CHILD_STRIPS);
-    const called = (child) => (child < tree.wordCount ? tree.names[child] : phrase(tree, child));
-    return [
-      ...below.flatMap((child) => strip(scene, value, child, `${value.name} ← ${called(child)}`)),
-      ...strip(scene, value, node, `${value.name} → parent`),
-    ];
-  });
-}
-
-function details(scene, tree, node) {
-  const heading = element("div", "wb-node-title", element("bdi", "wb-word", tree.names[node]));
-  if (tree.children[node].length) heading.append(element("bdi", "wb-muted", phrase(tree, node)));
-  const about = element("div", "wb-about", heading, factList(tree.facts[node]));
-  if (tree.probabilities[node]) {
-    about.append(bars(scene.classes, tree.probabilities[node]));
-  } else if (scene.overall) {
-    about.append(element("div", "wb-heading", "Whole example"), bars(scene.classes, scene.overall));
-  }
-  const rows = strips(scene, tree, node);
-  return rows.length ? [about, element("div", "wb-strips", ...rows)] : [about];
-}
+const EDGE_WIDTH = 1.2;
 
 function paint(picture, paints) {
   for (const node of picture.querySelectorAll("[data-node]")) {
@@ -106,18 +10,29 @@ function paint(picture, paints) {
     node.querySelector(".wb-ink").setAttribute("fill", ink ?? "currentColor");
     node.querySelector(".wb-caption").textContent = caption;
   }
-  for (const edge of picture.querySelectorAll("[data-edge]")) {
-    edge.querySelector(".wb-line").setAttribute("stroke-width", paints[edge.dataset.edge][3]);
+}
+
+function unitPaints(scene, tree, path, unit) {
+  const value = tree.values.find((each) => each.path === path && unit < each.width);
+  return tree.names.map((_, node) => {
+    const number = value?.numbers[node * value.width + unit];
+    if (!Number.isFinite(number)) return [null, null, ""];
+    const fill = unitFill(scene, value, number);
+    return [fill, scene.inks[fill], number.toFixed(2).replace("-0.00", "0.00")];
+  });
+}
+
+// Give a class to the nodes that pass a test, and to the edges above them.
+function markParts(picture, name, test) {
+  for (const part of picture.querySelectorAll("[data-node], [data-edge]")) {
+    const { node, edge } = part.dataset;
+    part.classList.toggle(name, test(Number(node ?? edge), edge !== undefined));
   }
 }
 
 function highlight(picture, nodes) {
-  const kept = nodes && new Set(nodes);
-  for (const part of picture.querySelectorAll("[data-node], [data-edge]")) {
-    const { node, edge } = part.dataset;
-    const inside = !kept || (kept.has(Number(node ?? edge)) && Number(edge) !== nodes[0]);
-    part.classList.toggle("wb-dim", !inside);
-  }
+  const kept = new Set(nodes);
+  markParts(picture, "wb-dim", (node, isEdge) => kept.size > 0 && (!kept.has(node) || (isEdge && node === nodes[0])));
 }
 
 function neighbour(tree, node, key) {
@@ -131,105 +46,164 @@ function neighbour(tree, node, key) {
   return next in tree.names ? next : node;
 }
 
-function styleButtons(scene, choose) {
-  const buttons = scene.styles.map(([style, label]) => {
-    const button = element("button", "", label);
-    button.dataset.style = style;
-    button.onclick = () => choose("drawn_as", style);
-    return button;
-  });
-  return element("div", "wb-segments", ...buttons);
-}
-
-function colourMenu(scene, choose) {
-  const menu = element("select", "", ...scene.colourings.map(({ name }) => new Option(name, name)));
-  menu.onchange = () => choose("colour", menu.value);
-  return menu;
-}
-
-// Build the view of one scene, and return what updates it when each trait changes.
-function show(model, root, scene) {
-  const trees = scene.trees.map(prepare);
-  const choose = (trait, value) => {
-    model.set(trait, value);
-    model.save_changes();
-  };
-  const pictures = trees.map(() => Object.assign(element("div", "wb-picture"), { tabIndex: 0 }));
-  const [styles, menu] = [styleButtons(scene, choose), colourMenu(scene, choose)];
-  const [legend, panel] = [element("div", "wb-legend"), element("div", "wb-details")];
-  const toolbar = element("div", "wb-toolbar");
-  if (scene.styles.length > 1) toolbar.append(styles);
-  if (scene.colourings.length > 1) toolbar.append(element("label", "", "Colour by", menu));
-  toolbar.append(legend);
+function header(scene, trees, choose) {
   const sentences = scene.sentences.map((text) =>
     Object.assign(element("div", "wb-sentence", text), { dir: "auto" }),
   );
   const facts = factList(scene.facts);
   if (scene.verdict) facts.prepend(element("span", `wb-badge wb-${scene.verdict}`, scene.verdict));
+  trees.forEach((tree, index) => {
+    if (!(tree.decisive in tree.names)) return;
+    const name = tree.decisive < tree.wordCount ? tree.names[tree.decisive] : phrase(tree, tree.decisive);
+    const link = pushButton(element("bdi", "", name), () => choose({ selected: [index, tree.decisive] }));
+    link.title = "Select the node from which the root's prediction rises unchanged";
+    facts.append(element("span", "wb-fact wb-flip", element("span", "", "flips at"), link));
+  });
+  return [...sentences, facts];
+}
+
+// Build the view of one scene. Return what updates it when each trait changes, and what stops it.
+function show(model, root, scene) {
+  const trees = scene.trees.map(prepare);
+  const choose = (traits) => {
+    for (const [trait, value] of Object.entries(traits)) model.set(trait, value);
+    model.save_changes();
+  };
   const notes = scene.notes.map((note) => element("div", "wb-note", note));
-  root.replaceChildren(...sentences, facts);
-  if (trees.length) root.append(element("div", "wb-card", toolbar, ...pictures, panel));
-  root.append(...notes);
+  root.replaceChildren(...header(scene, trees, choose), ...notes);
+  if (!trees.length) return {};
 
   const selection = () => {
     const [index, node] = model.get("selected") ?? [];
     return trees[index] && node in trees[index].names ? [index, node] : [0, trees[0].root];
   };
+  // The value that the tree is coloured by, or else its state; and the unit, if one is shown.
+  const valueIn = (tree) => tree.values.find(({ path }) => path === model.get("colour")) ?? tree.values[0];
+  const shownValue = () => {
+    const values = trees.flatMap((tree) => tree.values);
+    const named = values.filter(({ path }) => path === model.get("colour")).sort((a, b) => b.width - a.width)[0];
+    return [named ?? values[0], named && model.get("unit") < named.width ? model.get("unit") : -1];
+  };
+  const pickUnit = (colour, unit) => choose({ colour, unit });
+  const chosenWidths = () => {
+    const name = model.get("arc_widths");
+    return name === "nothing" ? null : (scene.arcWidths.find((each) => each.name === name) ?? scene.arcWidths[0]);
+  };
+
+  const pictures = trees.map(() => Object.assign(element("div", "wb-picture"), { tabIndex: 0 }));
+  const panes = trees.map(({ title }, index) =>
+    element("div", "wb-pane", title ? element("div", "wb-pane-title", title) : null, pictures[index]),
+  );
+  const styles = segments(scene.styles, (drawn_as) => choose({ drawn_as }));
+  const menu = colourMenu(scene, (colour) => choose({ colour }));
+  const unit = unitField((number) => pickUnit(shownValue()[0].path, number));
+  const widths = segments(
+    scene.arcWidths.map(({ name }) => [name, name]),
+    (name) => choose({ arc_widths: chosenWidths()?.name === name ? "nothing" : name }),
+  );
+  const grid = segments([[true, "Heatmap"]], () => choose({ heatmap: !model.get("heatmap") }));
+  const waveCount = 1 + Math.max(...trees.flatMap((tree) => tree.waves ?? [0]));
+  let wave = null;
+  const player = wavePlayer(waveCount, showWave);
+  const [legend, heat, panel] = ["wb-legend", "wb-heat", "wb-details"].map((name) => element("div", name));
+  const toolbar = element("div", "wb-toolbar");
+  if (scene.styles.length > 1) toolbar.append(styles.element);
+  if (scene.colourings.length > 1) toolbar.append(element("label", "", "Colour by", menu));
+  if (shownValue()[0]) toolbar.append(element("label", "", "Unit", unit), grid.element);
+  if (scene.arcWidths.length) toolbar.append(element("div", "wb-labelled", "Line width", widths.element));
+  if (waveCount > 1) toolbar.append(player.element);
+  toolbar.append(legend);
+  const card = element("div", "wb-card", toolbar, element("div", "wb-panes", ...panes), heat, panel);
+  root.insertBefore(card, notes[0] ?? null);
+
+  const nodeIn = (index, node) => pictures[index].querySelector(`[data-node="${node}"]`);
+
+  function showWave(latest) {
+    wave = latest;
+    trees.forEach(({ waves }, index) => {
+      markParts(pictures[index], "wb-later", (node) => wave !== null && waves?.[node] > wave);
+      markParts(pictures[index], "wb-now", (node) => waves?.[node] === wave);
+    });
+  }
+
+  let map = null;
+  function showHeatmap() {
+    const [index, node] = selection();
+    const value = model.get("heatmap") ? valueIn(trees[index]) : undefined;
+    grid.press(Boolean(model.get("heatmap")));
+    if (value !== map?.value) {
+      const pick = (row, column) =>
+        choose({ selected: [index, row], ...(column >= 0 && { colour: value.path, unit: column }) });
+      map = value && heatmap(scene, trees[index], value, pick);
+      heat.replaceChildren(...(map ? [map.element] : []));
+    }
+    map?.mark(node, shownValue()[1]);
+  }
 
   function select() {
     const [index, node] = selection();
+    const { twin } = trees[index];
+    const other = twin?.nodes[node] ?? -1;
     for (const marked of root.querySelectorAll(".wb-selected")) marked.classList.remove("wb-selected");
-    pictures[index].querySelector(`[data-node="${node}"]`).classList.add("wb-selected");
-    panel.replaceChildren(...details(scene, trees[index], node));
+    for (const [tree, at] of other < 0 ? [[index, node]] : [[index, node], [twin.tree, other]]) {
+      nodeIn(tree, at).classList.add("wb-selected");
+      requestAnimationFrame(() => reveal(pictures[tree], nodeIn(tree, at)));
+    }
+    const theirs = trees[twin?.tree]?.probabilities[other];
+    panel.replaceChildren(...details(scene, trees[index], node, theirs, pickUnit));
+    showHeatmap();
   }
 
   function recolour() {
-    const colouring = scene.colourings.find(({ name }) => name === model.get("colour"));
-    const { name, paints, key } = colouring ?? scene.colourings[0];
-    menu.value = name;
-    legend.innerHTML = key;
-    pictures.forEach((picture, index) => paint(picture, paints[index]));
+    const colouring = scene.colourings.find(({ name }) => name === model.get("colour")) ?? scene.colourings[0];
+    const [[value, number], lines] = [shownValue(), chosenWidths()];
+    menu.value = colouring.name;
+    Object.assign(unit, { max: (value?.width ?? 1) - 1, value: number < 0 ? "" : number });
+    widths.press(lines?.name);
+    legend.innerHTML = (number < 0 ? colouring.key : "") + (lines?.key ?? "") + scene.key;
+    if (number >= 0) legend.prepend(element("span", "wb-unit-key", scaleKey(scene, value), `unit ${number} of ${value.path}`));
+    pictures.forEach((picture, index) => {
+      paint(picture, number < 0 ? colouring.paints[index] : unitPaints(scene, trees[index], value.path, number));
+      for (const edge of picture.querySelectorAll("[data-edge]")) {
+        edge.querySelector(".wb-line").setAttribute("stroke-width", lines?.widths[index][edge.dataset.edge] ?? EDGE_WIDTH);
+      }
+    });
+    showHeatmap();
   }
 
   function draw() {
-    const style = model.get("drawn_as");
-    for (const button of styles.children) button.ariaPressed = button.dataset.style === style;
+    styles.press(model.get("drawn_as"));
     pictures.forEach((picture, index) => {
-      picture.innerHTML = trees[index].svg[style];
+      picture.innerHTML = trees[index].svg[model.get("drawn_as")];
       // Shrink to fit, but scroll rather than become too small to read.
-      picture.firstChild.style.minWidth = `${0.8 * picture.firstChild.getAttribute("width")}px`;
+      const least = (trees[index].twin ? 0.68 : 0.8) * picture.firstChild.getAttribute("width");
+      picture.firstChild.style.minWidth = `${least}px`;
+      panes[index].style.flexBasis = `${least + 14}px`;
     });
     recolour();
     select();
-    requestAnimationFrame(() => pictures.forEach((picture, index) => centre(picture, trees[index].root)));
+    showWave(wave);
   }
 
   pictures.forEach((picture, index) => {
     const nodeAt = (event) => event.target.closest("[data-node]")?.dataset.node;
     picture.ariaLabel = "Tree. The arrow keys move between nodes.";
-    picture.onclick = (event) => nodeAt(event) && choose("selected", [index, Number(nodeAt(event))]);
+    picture.onclick = (event) => nodeAt(event) && choose({ selected: [index, Number(nodeAt(event))] });
     picture.onmouseover = (event) =>
-      highlight(picture, nodeAt(event) && subtree(trees[index], Number(nodeAt(event))));
-    picture.onmouseleave = () => highlight(picture, null);
+      highlight(picture, nodeAt(event) ? subtree(trees[index], Number(nodeAt(event))) : []);
+    picture.onmouseleave = () => highlight(picture, []);
     picture.onkeydown = (event) => {
       if (!event.key.startsWith("Arrow")) return;
       event.preventDefault();
       event.stopPropagation();
       const [current, node] = selection();
       const next = current === index ? neighbour(trees[index], node, event.key) : trees[index].root;
-      choose("selected", [index, next]);
-      centre(picture, next);
+      choose({ selected: [index, next] });
     };
   });
-  if (!trees.length) return {};
   draw();
-  return { drawn_as: draw, colour: recolour, selected: select };
-}
-
-function centre(picture, node) {
-  const box = picture.querySelector(`[data-node="${node}"]`).getBoundingClientRect();
-  const frame = picture.getBoundingClientRect();
-  picture.scrollLeft += (box.left + box.right - frame.left - frame.right) / 2;
+  const looks = { drawn_as: draw, colour: recolour, unit: recolour, arc_widths: recolour };
+  return { ...looks, heatmap: showHeatmap, selected: select, stop: player.stop };
 }
 
 function render({ model, el }) {
@@ -239,14 +213,15 @@ function render({ model, el }) {
   el.replaceChildren(root);
   let updates = {};
   const rebuild = () => {
+    updates.stop?.();
     root.replaceChildren();
     updates = model.get("scene") ? show(model, root, model.get("scene")) : {};
   };
   rebuild();
-  const stops = ["drawn_as", "colour", "selected"].map((trait) =>
+  const stops = ["drawn_as", "colour", "unit", "arc_widths", "heatmap", "selected"].map((trait) =>
     follow(model, trait, () => updates[trait]?.()),
   );
-  stops.push(follow(model, "scene", rebuild));
+  stops.push(follow(model, "scene", rebuild), () => updates.stop?.());
   return () => stops.forEach((stop) => stop());
 }
 

@@ -36,6 +36,7 @@ class Workbench(Panel):
     data = _shared("data", "The dataset, with `.train`, `.dev` and `.test`.")
     design = _shared("design", "The design that Start trains.")
     model = _shared("model", "The model that the Inspect tab shows.")
+    parser = _shared("parser", "What parses typed sentences; None is the bundled English parser.")
 
     def __init__(
         self, data: Any = None, model: "Model | None" = None, design: "Block | None" = None
@@ -73,7 +74,7 @@ class Workbench(Panel):
 
     @property
     def selected(self) -> dict[str, Any]:
-        """The vectors of the node last clicked in the Inspect tab, by block path."""
+        """The vectors of the node selected in the Inspect tab, by block path."""
         return self.inspect_panel.view.selected_values
 
     def close(self) -> None:

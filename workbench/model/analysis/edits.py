@@ -130,7 +130,7 @@ class Edit:
         return self.replace(new, tree)
 
     def replace(self, new: Tree, tree: int = 0) -> Edit:
-        """Put any tree in a tree's place. Words are matched in order, and phrases by their words."""
+        """Put any tree in a tree's place. Words are matched in order, phrases by their words."""
         old = self.trees[tree]
         changed = new.replace(meta={**old.meta, "text": new.text})
         return self._then(tree, changed, f"“{new.text}”", _aligned(old, new))

@@ -23,20 +23,27 @@ def _labels(probabilities: np.ndarray) -> np.ndarray:
 
 
 def decisive_node(view: TreeValues) -> int | None:
-    """Where the root's prediction arises: go down by the surest child that shares it, to the end."""
+    """Where the root's prediction arises: go down by the surest child that shares it.
+
+    A child shares it only if it is at least half as far above chance as the root is, since every
+    comma has some likeliest class.
+    """
     if view.probabilities is None or view.tree.parents is None:
         return None
     below, chances, labels = Subtrees(view.tree), view.probabilities, _labels(view.probabilities)
     node = below.parents.index(-1)
     if (label := labels[node]) < 0:
         return None
-    while agreeing := [child for child in below.children[node] if labels[child] == label]:
+    shares = (labels == label) & (
+        2 * chances[:, label] >= chances[node, label] + 1 / len(chances.T)
+    )
+    while agreeing := [child for child in below.children[node] if shares[child]]:
         node = max(agreeing, key=lambda child: chances[child, label])
     return node
 
 
 def flips(model: Model, example: Any) -> pd.DataFrame:
-    """The nodes whose predicted class none of their children has, the `decisive` one first.
+    """The nodes whose predicted class none of their children has, after the `decisive` one.
 
     The root's prediction rises unchanged from the decisive node, which may be a leaf.
     """

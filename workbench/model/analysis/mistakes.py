@@ -27,7 +27,7 @@ def predictions(model: Model, data: Iterable[Any]) -> pd.DataFrame:
     """A row for each example, in order: its text, gold label, prediction and loss.
 
     Classes also get `confidence`, `correct` and each class's probability; numbers get `error`, and
-    its square as their loss. If the head labels only nodes, `loss` and `correct` are means over them.
+    its square as their loss. If the head labels only nodes, `loss` and `correct` are their means.
     """
     data = data if hasattr(data, "__len__") else list(data)
     examples, head = listed(data), first_head(model.encode(data, labelled=False))

@@ -1,0 +1,71 @@
+"""What each subtree adds to the prediction."""
+
+from typing import TYPE_CHECKING
+
+import ipywidgets
+
+from workbench.model import analysis
+
+from .. import changes
+from ..controls import Html
+from ..markup import shorten, tag
+from ..picker import Picker, caption, listing, pickable
+from .tool import ROWS, Shown, Tool, stack
+
+if TYPE_CHECKING:
+    from ..inspect_panel import InspectPanel
+
+_METHODS = {"integrated gradients": analysis.integrated_gradients, "occlusion": analysis.occlusion}
+
+
+class Contributions(Tool):
+    def __init__(self, panel: "InspectPanel") -> None:
+        self.method = ipywidgets.Dropdown(options=list(_METHODS), description="Method")
+        self.label = ipywidgets.Dropdown(description="Towards")
+        self._about, self.subtrees = Html(), Picker(self.select).add_class("wb-steady")
+        menus = (menu.add_class("wb-medium") for menu in (self.method, self.label))
+        super().__init__(panel, stack(*menus, self._about, kind="wb-side"), self.subtrees)
+        self.redraw_on(self.method, self.label)
+
+    def subject(self) -> Shown:
+        model, method, chosen = self.chooser.model, self.method.value, self.label.value
+        with self.fill():
+            self.label.options = [("the prediction", None), *((str(c), c) for c in model.classes)]
+            self.label.index = 1 + model.classes.index(chosen) if chosen in model.classes else 0
+        self._about.show(None)
+        self.table = _METHODS[method](model, self.panel.example, self.label.value)  # type: ignore[operator]
+        self._about.show(tag("div", _explanation(self.table.attrs), class_="wb-muted"))
+        extras = changes.for_contributions(method, self.table)
+        # Keep to the node alone if that was chosen, under either method.
+        colour = extras[self.view.colour.endswith(": node alone")].name
+        return Shown(super().subject().subject, extras, colour)
+
+    def update(self) -> None:
+        if self.table is None:
+            return
+        largest = self.table.sort_values("subtree", key=abs, ascending=False).head(ROWS)
+        rows = (
+            (
+                pickable(row.tree, row.node, marked=(row.tree, row.node) == self.view.selection),
+                [row.phrase, f"{row.subtree:+z.2f}", row.word, f"{row.own:+z.2f}"],
+            )
+            for row in largest.itertuples()
+        )
+        table = listing(["subtree", "adds", "its node", "alone"], rows)
+        self.subtrees.show(caption("Largest contributions", f"by {self.method.value}"), table)
+
+
+def _explanation(about: dict) -> str:
+    label = about["label"]
+    score = (
+        "The prediction is" if label is None else f"The log-odds of {shorten(str(label), 30)} are"
+    )
+    if "baseline" not in about:
+        return (
+            f"{score} {about['score']:.2f}. A subtree adds as much as is lost when its input "
+            "vectors are zeros."
+        )
+    return (
+        f"{score} {about['score']:.2f}, and {about['baseline']:.2f} with inputs of zeros. "
+        f"The nodes' shares add up to the difference, within {abs(about['gap']):.1g}."
+    )

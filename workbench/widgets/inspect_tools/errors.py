@@ -1,0 +1,142 @@
+"""From a confusion matrix, or a table of losses, to the sentences."""
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from workbench.model.analysis.mistakes import confusion
+from workbench.model.analysis.subtrees import text_of
+
+from ..colours import rank
+from ..controls import button, set_visible
+from ..markup import Markup, number, shorten, tag
+from ..picker import Picker, caption, listing, pickable
+from .tool import ROWS, Tool
+
+if TYPE_CHECKING:
+    from ..inspect_panel import InspectPanel
+
+MOST_SCORED_UNASKED = 5000
+_MOST_CLASSES = 18
+
+
+class Errors(Tool):
+    follows = ()
+
+    def __init__(self, panel: "InspectPanel") -> None:
+        self.matrix = Picker(self._pick_cell, "wb-matrix")
+        self.sentences = Picker(lambda index: panel.go(panel.split.value, index))
+        self.score_button = button("Score this split", self._score, primary=True)
+        super().__init__(panel, self.score_button, self.matrix, self.sentences)
+        self._counts, self._summary = pd.DataFrame(), ""
+        self._cell: tuple[int, int, str] | None = None
+
+    def update(self) -> None:
+        chooser = self.chooser
+        is_due = (
+            chooser.split.value in chooser.scored or len(chooser.examples) <= MOST_SCORED_UNASKED
+        )
+        set_visible(self.score_button, not is_due)
+        table = chooser.predictions() if is_due else None
+        if table is not None and table is not self.table:
+            self._summary = _summary(table)
+            self._counts = _square(confusion(table)) if "confidence" in table else pd.DataFrame()
+        self.table = table
+        marked = self._cell[:2] if self._cell and self._cell[2] == chooser.only.value else None
+        self.matrix.show(None if table is None else _matrix(self._counts, marked))
+        self._list()
+
+    def _list(self) -> None:
+        pager, table = self.chooser.pager, self.table
+        first = (pager.number.value - 1) // ROWS * ROWS
+        columns = [] if table is None else list(table.filter(["gold", "predicted", "loss"]))
+        rows = []
+        for index in pager.matches[first : first + ROWS]:
+            found: Any = {} if table is None else table.iloc[index]
+            cells = [text_of(self.chooser.examples[index]), *(_cell(found, c) for c in columns)]
+            rows.append((pickable(index, marked=index == pager.index), cells))
+        title = f"{first + 1:,} to {first + len(rows):,} of {len(pager.matches):,}"
+        header = ["sentence", *("true label" if name == "gold" else name for name in columns)]
+        summary = "" if table is None else self._summary
+        self.sentences.show(caption(title, summary), listing(header, rows))
+
+    def _score(self) -> None:
+        with self.panel.message.catching("Scoring…"):
+            self.chooser.predictions()
+            self.update()
+
+    def _pick_cell(self, row: int, column: int) -> None:
+        if self.table is None or max(row, column) >= len(self._counts):
+            return  # a click on a matrix that has since been replaced
+        gold, predicted = self._counts.index[row], self._counts.columns[column]
+        inside = self.table[(self.table["gold"] == gold) & (self.table["predicted"] == predicted)]
+        self._cell = row, column, f"{shorten(str(gold), 24)} → {shorten(str(predicted), 24)}"
+        worst_first = inside.sort_values("loss", ascending=False, kind="stable")
+        self.chooser.restrict(self._cell[2], worst_first.index.tolist())
+
+
+def _cell(row: Any, column: str) -> object:
+    value = row[column]
+    if column == "loss":
+        return None if pd.isna(value) else f"{value:.2f}"
+    if column == "predicted" and "confidence" in row and row["gold"] not in (None, value):
+        return tag("bdi", "✗ ", number(value), class_="wb-miss")
+    return value
+
+
+def _summary(table: pd.DataFrame) -> str:
+    scored = table[table["loss"].notna()]
+    if scored.empty:
+        return "no labels to check against"
+    if "error" in scored:
+        return f"whole split: mean error {scored['error'].mean():.3g}"
+    share = scored["correct"].astype(float).mean()
+    return f"whole split: accuracy {share:.1%}, mean loss {scored['loss'].mean():.3g}"
+
+
+def _square(counts: pd.DataFrame) -> pd.DataFrame:
+    classes = sorted({*counts.index, *counts.columns}, key=rank)
+    return counts.reindex(index=classes, columns=classes, fill_value=0)
+
+
+def _matrix(counts: pd.DataFrame, marked: tuple[int, int] | None) -> Markup | None:
+    if counts.empty:
+        return None
+    if len(counts) > _MOST_CLASSES:
+        return _commonest(counts, marked)
+    names = [shorten(str(name), 14) for name in counts.index]
+    upright = (
+        "wb-upright" if not all(isinstance(c, Real) or len(str(c)) < 4 for c in counts) else None
+    )
+    head = (tag("th", tag("span", name, class_=upright)) for name in names)
+    rows = []
+    for row, numbers in enumerate(counts.to_numpy().tolist()):
+        cells = []
+        for column, count in enumerate(numbers):
+            # Shaded by its share of the row, so that a rare class's mistakes stand out too.
+            share = 12 + 58 * count / sum(numbers) if count else 4
+            about = f"{count:,} of {counts.index[row]} taken for {counts.columns[column]}"
+            look = {"style": f"--wb-share:{share:.0f}%", "title": about}
+            look |= {"class_": "wb-diagonal"} if row == column else {}
+            click = pickable(row, column, marked=marked == (row, column)) if count else {}
+            cells.append(tag("td", f"{count:,}" if count else "", **look, **click))
+        rows.append(tag("tr", tag("th", names[row], title=counts.index[row]), *cells))
+    heading = tag("thead", tag("tr", tag("th", "predicted →\ntrue label ↓"), *head))
+    size = f"--wb-cell:{max(17, min(30, 130 // len(names)))}px"
+    return tag("table", heading, tag("tbody", *rows), class_="wb-confusion", style=size)
+
+
+def _commonest(counts: pd.DataFrame, marked: tuple[int, int] | None) -> Markup:
+    """With many classes, most cells are empty and none could be read."""
+    numbers = counts.to_numpy()
+    cells = [(row, column) for row, column in zip(*numbers.nonzero(), strict=True) if row != column]
+    rows = (
+        (
+            pickable(*cell, marked=marked == cell),
+            [int(numbers[cell]), counts.index[cell[0]], counts.columns[cell[1]]],
+        )
+        for cell in sorted(cells, key=lambda cell: -numbers[cell])[:ROWS]
+    )
+    table = listing(["count", "true label", "predicted"], rows)
+    return tag("div", caption("Commonest confusions"), table, style="width:300px")
