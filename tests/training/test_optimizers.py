@@ -56,8 +56,11 @@ def plainly(make, data=DATA, words=12, before=lambda model: None, after=lambda m
         ({"optimizer": "sgd"}, partial(torch.optim.SGD, momentum=0.9)),
         ({"optimizer": "AdaGrad"}, partial(torch.optim.Adagrad, eps=1e-8)),
         ({"optimizer": "adam", "betas": (0.8, 0.9)}, partial(torch.optim.Adam, betas=(0.8, 0.9))),
-        ({"optimizer": "adamw"}, torch.optim.AdamW),
-        ({"optimizer": "adam", "l2": 0.1}, partial(torch.optim.Adam, weight_decay=0.1)),
+        ({"optimizer": "adamw", "betas": (0.9, 0.999)}, torch.optim.AdamW),
+        (
+            {"optimizer": "adam", "l2": 0.1},
+            partial(torch.optim.Adam, betas=(0.5, 0.99), weight_decay=0.1),
+        ),
         ({"optimizer": torch.optim.RMSprop}, torch.optim.RMSprop),
     ],
 )

@@ -1,5 +1,6 @@
 """The steps within an epoch."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,7 @@ from workbench.training.log import Log
 from workbench.training.optimizer import Evaluation
 from workbench.training.options import Options
 from workbench.training.protocol import Encoded, Trainable
+from workbench.training.readings import Reading, Readings, block_norms
 from workbench.training.row_wise import RowWiseOptimizer
 from workbench.training.schedule import Schedule, dropout_lines
 from workbench.training.torch_optimizer import TorchOptimizer
@@ -36,7 +38,9 @@ class Loop:
         self.log = Log(len(data), options.batch_size)
         self.team = Team(self.optimizer.weights) if options.distributed else None
         self.interrupts = Interrupts()
+        self.readings = Readings()
         self.next_report = 0.0
+        self.pause_at = math.inf  # a count of steps
         self._lr_schedule = Schedule(options.lr_schedule) if options.lr_schedule else None
         self._dropout = dropout_lines(options.dropout, model.dropout)
 
@@ -46,7 +50,7 @@ class Loop:
         return min(1.0, self.log.epochs_done / self.options.epochs)
 
     def finish_epoch(self, diagnosis: Diagnosis | None, report: Callable[[], None]) -> bool:
-        """Train on the rest of the epoch. Return False after a stop or a refused step."""
+        """Train on the rest of the epoch. Return False if it had to leave off."""
         log, team = self.log, self.team
         if log.steps == (len(log.epochs) + 1) * log.steps_per_epoch:
             return True
@@ -57,28 +61,37 @@ class Loop:
             else zip(self.data.batches(groups, seed), repeat(1.0))
         )
         for batch, share in batches:
-            leaving = self.interrupts.stopping or log.refused
+            leaving = self.interrupts.stopping or log.refused or log.steps >= self.pause_at
             if team.anyone(leaving) if team else leaving:
                 log.read()
                 return False
-            self._step(partial(self._evaluate, batch, share), diagnosis)
+            due = time.perf_counter() >= self.next_report
+            is_last = log.steps + 1 == self.options.epochs * log.steps_per_epoch
+            self._step(partial(self._evaluate, batch, share), diagnosis, read=due or is_last)
             if diagnosis and log.steps == diagnosis.next_check and log.read():
                 diagnosis.check()
-            if time.perf_counter() >= self.next_report and log.read():
+            if due and log.read():
                 if diagnosis:
                     diagnosis.read()
                 report()
                 self.next_report = time.perf_counter() + PROGRESS_SECONDS
         return log.read()
 
-    def _step(self, evaluate: Callable[[], Evaluation], diagnosis: Diagnosis | None) -> None:
+    def _step(
+        self, evaluate: Callable[[], Evaluation], diagnosis: Diagnosis | None, read: bool
+    ) -> None:
         self._set_dropout()
         self.interrupts.safe = True
         evaluation = evaluate()
         self.interrupts.safe = False
         if diagnosis:
             diagnosis.watch(evaluation[1])
-        self.log.add(self.optimizer.step(evaluation, self.log.steps + 1, self._scale(), evaluate))
+        step, scale = self.log.steps + 1, self._scale()
+        if read:  # now, since the optimizer overwrites the gradients
+            norms = block_norms(evaluation[1], self.optimizer.blocks)
+            lr, dropout = self.optimizer.lr * scale, dict(self.model.dropout)
+            self.readings.add(Reading(step, self.log.epochs_done, lr, dropout, norms))
+        self.log.add(self.optimizer.step(evaluation, step, scale, evaluate))
 
     def _evaluate(self, batch: Any, share: float) -> Evaluation:
         loss, gradients = self.model.gradients(batch)

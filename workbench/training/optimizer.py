@@ -52,6 +52,11 @@ class Optimizer(ABC):
         self.healthy = torch.ones((), dtype=torch.bool, device=model.device)
         self._lay_out([])
 
+    @property
+    def lr(self) -> float:
+        """The rate of blocks that have none of their own, before any decay or schedule."""
+        return self.options.lr or 0.0
+
     def step(
         self, evaluation: Evaluation, step: int, scale: float, again: Callable[[], Evaluation]
     ) -> float | torch.Tensor:

@@ -28,7 +28,8 @@ class Options:
     optimizer: Any = "adam"
     lr: float | None = None
     momentum: float = 0.9
-    betas: tuple[float, float] = (0.9, 0.999)
+    # Lower than torch's: a word's row keeps its momentum until that word next appears.
+    betas: tuple[float, float] = (0.5, 0.99)
     eps: float = 1e-8
     block_lr: Mapping[str, float] = field(default_factory=dict)
     freeze: str | Sequence[str] = ()

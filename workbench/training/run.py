@@ -1,5 +1,6 @@
 """A model's training, from its options to its history and findings."""
 
+import math
 import threading
 import time
 import warnings
@@ -23,7 +24,7 @@ from workbench.training.protocol import Trainable
 from workbench.training.surroundings import RandomState, set_for_training
 from workbench.training.weights import Weights
 
-Status = Literal["ready", "running", "stopped", "finished", "failed"]
+Status = Literal["ready", "running", "paused", "stopped", "finished", "failed"]
 
 
 class TrainingWarning(UserWarning):
@@ -65,7 +66,7 @@ class Run:
             self._class_weights = balanced_weights(data)
         self._examples = examples = Examples(model, data, dev)
         self._loop = loop = Loop(model, examples.train, chosen)
-        self.log = loop.log
+        self.log, self.readings = loop.log, loop.readings
         self.rank = loop.team.rank if loop.team else 0
         self._random = RandomState(int(options["seed"]) + self.rank, model.device)
         self._weights = Weights(model, loop.optimizer.weights)
@@ -151,6 +152,21 @@ class Run:
         """End after the current batch. Any thread may call this."""
         if self.status in ("ready", "running"):
             self._loop.interrupts.stopping = True
+        elif self.status == "paused" and self._fitting.acquire(blocking=False):
+            self._show_average()
+            self.status = "stopped"
+            self._fitting.release()
+
+    def pause(self) -> None:
+        """As `stop`, but the model keeps the weights being trained, not their average."""
+        if self.status in ("ready", "running"):
+            self._loop.pause_at = 0
+
+    def step(self) -> "Run":
+        """Train on one batch, and pause."""
+        if self.status not in ("running", "finished"):
+            self._loop.pause_at = self.log.steps + 1
+        return self.fit()
 
     def fit(self, epochs: int | None = None) -> "Run":
         """Train until the last epoch, or for `epochs` more than are complete."""
@@ -166,6 +182,7 @@ class Run:
             with self._loop.interrupts.handled():
                 self._fit()
         finally:
+            self._loop.pause_at = math.inf
             self._fitting.release()
         for finding in self._failure:
             warnings.warn(str(finding), TrainingWarning, stacklevel=2)
@@ -212,11 +229,11 @@ class Run:
             self._failure = [failures.non_finite(self._loop)]
             if self._diagnosis:
                 self._diagnosis.check_divergence()
-        elif ending == "stopped":
+        elif ending in ("paused", "stopped"):
             self._save()
-        if ending != "stopped" and self._best.weights:
+        if ending in ("finished", "failed") and self._best.weights:
             self._weights.show(self._best.weights)
-        else:
+        elif ending != "paused":
             self._show_average()
         return ending
 
@@ -225,7 +242,8 @@ class Run:
             self._diagnosis.check_data()
         while not self._over():
             if not self._loop.finish_epoch(self._diagnosis, self._report_progress):
-                return "stopped"
+                paused = self.log.steps >= self._loop.pause_at
+                return "paused" if paused and not self._loop.interrupts.stopping else "stopped"
             self._close_epoch()
         return "finished"
 
