@@ -81,6 +81,10 @@ def test_force_practise_type_and_reload(notebook, page):
     expect(panel.locator(".wb-note")).to_contain_text("aims at the parse by your parser")
     expect(panel.locator("img")).to_have_count(0)
 
+    with page.expect_download() as download:
+        press(panel, "Page (HTML)")
+    assert "aims at the parse by your parser" in download.value.path().read_text(encoding="utf-8")
+
     alone = lab.run(2)
     press(alone, "Step forward")
     press(alone, "Force SHIFT")

@@ -138,9 +138,8 @@ def test_words_labels_and_broken_numbers_stay_text(opened):
     assert texts(page, ".wb-buffer bdi") == AWKWARD
     assert "no value at this step" in texts(page, ".wb-layers > .wb-number")
     press(page, "Gold tree")
-    page.keyboard.press("Home")
-    for _ in range(20):
-        page.keyboard.press("ArrowRight")
+    for key in ("ArrowUp", "ArrowUp", "Shift+ArrowRight", "ArrowRight", "ArrowRight", "End"):
+        page.keyboard.press(key)
         assert page.locator(".wb-trace :is(img, script)").count() == 0
     press(page, "Practice")
     assert texts(page, "option") == ["any", *sorted(AWKWARD)]

@@ -79,6 +79,15 @@ def test_the_panel_follows_its_session_and_keeps_the_readers_place(parser, trees
     assert panel.view.step is panel.trace["parser"].steps[3]
 
 
+def test_the_panel_takes_the_sessions_example_and_saves_words_as_text(trees):
+    panel = TracePanel(session := Session(data=trees))
+    session.example = wb.Tree(["=1+1", "hoot"], [2, 0])
+    _, table = panel.downloads.makers["Steps (CSV)"]()
+    assert table.decode().splitlines()[1].endswith("ROOT,'=1+1 hoot")
+    panel.back.click()
+    assert panel.trace.words == trees[0].words
+
+
 def test_closing_the_panel_frees_it_and_its_trace(parser, trees):
     session = Session(data=trees, model=parser)
     panel = TracePanel(session)

@@ -8,6 +8,7 @@ CHART_MODULE = ("dom.js", "charts.js")
 TREE_MODULE = ("dom.js", *(f"tree_{part}.js" for part in ("details", "heatmap", "toolbar", "view")))
 TRACE_MODULE = (
     "dom.js",
+    "tree_details.js",  # for its colour scales and its list of facts
     *(f"trace_{part}.js" for part in ("stage", "details", "practice", "view")),
 )
 

@@ -3,7 +3,6 @@
 const [TOP_LEGAL, TOP_ILLEGAL, FEW_MOVES] = [4, 2, 5];
 const VERDICTS = { r: "right", w: "wrong", l: "legal", i: "illegal" };
 
-const threeDigits = (value) => String(Number(value.toPrecision(3)));
 const percent = (share) => (share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
 const badge = (words, kind) => element("span", `wb-badge wb-${kind}`, words);
 
@@ -156,7 +155,7 @@ function unitOf({ bytes, high }, index) {
 // Paint some steps of a layer: a row of pixels for each step, a column for each unit.
 function heat(scene, layer, first, count) {
   layer.bytes ??= atob(layer.data);
-  const ramp = layer.low < 0 ? scene.ramps.diverging : scene.ramps.sequential;
+  const ramp = rampOf(scene, layer);
   const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)).concat(255);
   const [colours, absent] = [ramp.map(channels), [128, 128, 128, 30]];
   const units = Float32Array.from({ length: count * layer.width }, (_, index) => unitOf(layer, first * layer.width + index));
@@ -167,34 +166,31 @@ function heat(scene, layer, first, count) {
   });
   const canvas = Object.assign(element("canvas"), { width: layer.width, height: count });
   canvas.getContext("2d").putImageData(image, 0, 0);
-  const within = (offset, size, cells) => Math.max(0, Math.min(Math.floor((offset / size) * cells), cells - 1));
   const under = (event) => [
-    first + within(event.offsetY, canvas.clientHeight, count),
-    within(event.offsetX, canvas.clientWidth, layer.width),
+    first + partAt(event.offsetY, canvas.clientHeight, count),
+    partAt(event.offsetX, canvas.clientWidth, layer.width),
   ];
-  return { canvas, units, ramp, under };
+  return { canvas, units, under };
 }
 
 function layerRows(scene, { track, number }, layer, player) {
   const strip = heat(scene, layer, number, 1);
   const sum = strip.units.reduce((total, unit) => total + unit, 0);
-  const mean = strip.units.every(Number.isNaN) ? "no value at this step" : `mean ${threeDigits(sum / layer.width)}`;
+  const mean = strip.units.every(Number.isNaN) ? "no value at this step" : `mean ${brief(sum / layer.width)}`;
   const reading = element("span", "wb-number", mean);
   const readOut = ({ canvas, under }) => {
     canvas.onmousemove = (event) => {
       const [step, unit] = under(event);
       const where = step === number ? `unit ${unit}` : `step ${step}, unit ${unit}`;
-      reading.textContent = `${where}: ${threeDigits(unitOf(layer, step * layer.width + unit))}`;
+      reading.textContent = `${where}: ${brief(unitOf(layer, step * layer.width + unit))}`;
     };
     canvas.onmouseleave = () => (reading.textContent = mean);
     return canvas;
   };
-  const key = element("i");
-  key.style.background = `linear-gradient(to right, ${strip.ramp})`;
   const switchName = `layer ${track.name} ${layer.name}`;
   const name = button(layer.name, () => player.toggle(switchName), `${layer.name}: show every step`, "wb-plain wb-clipped");
   name.ariaExpanded = Boolean(player.shown[switchName]);
-  const rows = [name, readOut(strip), element("span", "wb-scale", threeDigits(layer.low), key, threeDigits(layer.high)), reading];
+  const rows = [name, readOut(strip), scaleKey(scene, layer), reading];
   if (!player.shown[switchName]) return rows;
 
   const count = track.steps.length;

@@ -8,17 +8,20 @@ from typing import Any
 
 import ipywidgets
 
+from workbench.model.analysis.spreadsheets import table_bytes
 from workbench.transitions.parser import Parser
 from workbench.transitions.pipeline import MAX_BEAM, Pipeline
 from workbench.transitions.sentences import as_sentence
 from workbench.transitions.systems import SYSTEMS, System
 from workbench.transitions.trace import Trace
 from workbench.transitions.walk import has_gold
-from workbench.trees import Pair, Pairs
+from workbench.trees import Pair, Pairs, Tree
 
 from .controls import Html, Message, Panel, button, on_change, row, set_visible
+from .downloads import Downloads
 from .markup import tag
 from .pager import Pager
+from .pages import page
 from .session import Session
 from .splits import splits_of
 from .trace_view import TraceView
@@ -26,7 +29,7 @@ from .trace_view import TraceView
 _ENGLISH = "English parser (bundled)"
 _ORACLES = {f"{name} oracle": system for name, system in SYSTEMS.items() if system.columns}
 _SIDES = [("first", 0), ("second", 1)]
-_FOLLOWED = ["data", "model", "runs", "revision"]
+_FOLLOWED = ["data", "model", "runs", "revision", "parser", "example"]
 
 
 class TracePanel(Panel):
@@ -46,16 +49,20 @@ class TracePanel(Panel):
         self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
         self.side = ipywidgets.Dropdown(options=_SIDES, description="Of the pair")
         self.pager = Pager(lambda _: self._turn(), self.split, self.side.add_class("wb-narrow"))
-        self._back = button("Back to the data", lambda: setattr(self.sentence, "value", ""))
+        self.back = button("Back to the data", self._return_to_data)
+        files = {"Page (HTML)": self._page, "Steps (CSV)": self._table}
+        self.downloads = Downloads(files, self.message)
         self._tracers: dict[str, Any] = {}
         self._given: Any = None  # a model from Python stays on offer after a run replaces it
         self._newest: Any = None
+        self._seen: Any = None  # the session's example, as of the last refresh
+        self._handed: Any = None  # that example, while it is shown in place of the pager's
         self._follows = "model"
         self._traced: tuple[Any, ...] = ()
         self._lock = threading.RLock()  # the training thread refreshes this panel too
         self._refreshing = False
-        controls = row(self.tracer, self.beam, self.sentence, self._back)
-        parts = (controls, self.pager, self.message, self._empty, self.view)
+        controls = row(self.tracer, self.beam, self.sentence, self.back)
+        parts = (controls, self.pager, self.message, self._empty, self.view, self.downloads)
         super().__init__(*parts, kind="wb-trace-panel")
         on_change(self.refresh, self.tracer, self.beam, self.sentence, self.split, self.side)
         self.view.observe(self._remember_guide, "trace")
@@ -89,7 +96,9 @@ class TracePanel(Panel):
                 self._refreshing = False
             self._turn()
 
-    def _catch_up(self, change: object) -> None:
+    def _catch_up(self, change: Any) -> None:
+        if change.name == "data":
+            self._handed = None
         self.refresh()
 
     def _offer_tracers(self) -> None:
@@ -97,7 +106,8 @@ class TracePanel(Panel):
         if session.model_is_given:
             self._given = session.model
         runs = {name: run.model for name, run in session.named_runs().items()}
-        models = {n: m for n, m in {"from Python": self._given, **runs}.items() if _can_trace(m)}
+        offered = {"from Python": self._given, **runs, "your parser": session.parser}
+        models = {name: model for name, model in offered.items() if _can_trace(model)}
         self._tracers = {**models, _ENGLISH: None, **_ORACLES}
         if session.model is not self._newest:
             self._newest = session.model
@@ -110,14 +120,28 @@ class TracePanel(Panel):
 
     def _offer_examples(self) -> None:
         data, typed, chosen = self.session.data, self.sentence.value.strip(), self.split.value
-        set_visible(self.pager, data is not None and not typed)
-        set_visible(self._back, data is not None and bool(typed))
         if data is not None:
             splits = splits_of(data)
             self.split.options = list(splits)
             self.split.value = next(n for n in [chosen, "all", "dev", *splits] if n in splits)
             set_visible(self.side, isinstance(splits[self.split.value], Pairs))
             self.pager.browse(splits[self.split.value])
+        if (example := self.session.example) is not self._seen:
+            self._seen = example
+            is_paged = isinstance(example, Tree | Pair) and example == self._paged()
+            self._handed = None if is_paged else example
+        elsewhere = bool(typed) or self._handed is not None
+        set_visible(self.pager, data is not None and not elsewhere)
+        set_visible(self.back, data is not None and elsewhere)
+
+    def _paged(self) -> Any:
+        if self.session.data is None or self.pager.index is None:
+            return None
+        return splits_of(self.session.data)[self.split.value][self.pager.index]
+
+    def _return_to_data(self) -> None:
+        self._handed, self.sentence.value = None, ""
+        self.refresh()
 
     def _turn(self) -> None:
         """Trace what the controls ask for, unless it is on show, with the reader's place in it."""
@@ -125,28 +149,36 @@ class TracePanel(Panel):
             if self._refreshing:
                 return
             data, typed = self.session.data, self.sentence.value.strip()
-            index = None if typed or data is None else self.pager.index
+            example = typed or (self._paged() if self._handed is None else self._handed)
             tracer = self._tracers[self.tracer.value]
-            source = typed or (id(data), self.split.value, index, self.side.value)
+            source = typed or (id(data), self.split.value, self.pager.index, id(self._handed))
             revision = self.session.revision if _can_trace(tracer) else None
-            wanted = (source, self.tracer.value, id(tracer), self.beam.value, revision)
+            wanted = (
+                source,
+                self.side.value,
+                self.tracer.value,
+                id(tracer),
+                self.beam.value,
+                revision,
+            )
             if wanted == self._traced:
                 return
-            same_steps = wanted[:3] == self._traced[:3] and self.trace is not None
+            same_steps = wanted[:-2] == self._traced[:-2] and self.trace is not None
             self._traced = wanted
-            if not typed and index is None:
+            if example is None:
                 self.message.show(None)
                 hint = "Type a sentence, or load some data, to see it parsed one step at a time."
                 return self._show_nothing(hint if data is None else "No example matches.")
             with self.message.catching():
                 try:
-                    trace = self._trace(tracer, typed or splits_of(data)[self.split.value][index])
+                    trace = self._trace(tracer, example)
                     self.view.show(trace, self.view.position if same_steps else None)
                 except Exception:
                     self._show_nothing(None)  # the last trace could be taken for the answer
                     raise
                 self._empty.show(None)
                 set_visible(self.view, True)
+                set_visible(self.downloads, True)
 
     def _trace(self, tracer: Any, example: Any) -> Trace:
         tracer = self._english if tracer is None else tracer
@@ -167,16 +199,23 @@ class TracePanel(Panel):
         return _noting(trace, borrowed)
 
     def _parser(self) -> tuple[str, Pipeline]:
-        model = self.session.model
-        if isinstance(model, Pipeline) and any(
-            wiring.actions.system.parses for wiring in model.wirings.values()
-        ):
-            return "your parser", model
+        for model in (self.session.parser, self.session.model):
+            wirings = model.wirings.values() if isinstance(model, Pipeline) else ()
+            if any(wiring.actions.system.parses for wiring in wirings):
+                return "your parser", model
         return "the bundled English parser", self._english
 
     @cached_property
     def _english(self) -> Parser:
         return Parser.english()
+
+    def _page(self) -> tuple[str, bytes]:
+        return "trace.html", page(self.trace).encode()
+
+    def _table(self) -> tuple[str, bytes]:
+        steps = self.view.to_frame()
+        steps[["stack", "buffer"]] = steps[["stack", "buffer"]].map(" ".join)
+        return "trace.csv", table_bytes(steps.loc[:, :"buffer"], ".csv")
 
     def _remember_guide(self, change: Any) -> None:
         """Whoever chose the oracle for one sentence wants it for the next."""
@@ -186,6 +225,7 @@ class TracePanel(Panel):
     def _show_nothing(self, words: str | None) -> None:
         self.view.show(None)
         set_visible(self.view, False)
+        set_visible(self.downloads, False)
         self._empty.show(tag("div", words, class_="wb-empty") if words else None)
 
 

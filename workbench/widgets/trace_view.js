@@ -98,12 +98,9 @@ function build(scene, player) {
   const details = element("div", "wb-step-details");
   const words = scene.names.slice(0, scene.wordCount).join(" ");
   const sentence = Object.assign(element("div", "wb-input", words), { dir: scene.rightToLeft ? "rtl" : "ltr" });
-  const facts = scene.facts.map(([name, value]) =>
-    element("span", "wb-fact", element("span", "", name), element("bdi", "", value)),
-  );
   const card = element("div", "wb-card", ...parts.map(({ el }) => el), details);
   const notes = scene.notes.map((note) => element("div", "wb-note", note));
-  player.root.replaceChildren(sentence, element("div", "wb-facts", ...facts), player.alert, card, ...notes);
+  player.root.replaceChildren(sentence, factList(scene.facts), player.alert, card, ...notes);
   return (moment) => {
     for (const part of parts) part.update(moment);
     details.replaceChildren(...(player.practising ? practice : stepDetails)(scene, moment, player));
