@@ -66,6 +66,6 @@ def stepper(model, data, **options):
 
     def step():
         batch = loop.next_batch()
-        loop._step(lambda: model.gradients(batch), None)
+        loop._step(lambda: model.gradients(batch), None, read=False)
 
     return loop, step
