@@ -149,7 +149,7 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
             view.probabilities = twin.probabilities
 
 
-def _without_echoes(named: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
+def without_echoes(named: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
     """A named cell gives the value of its last step, which is shown under the step's name."""
     echoes = {(path.rpartition("/")[0], term) for path, term in named}
     return [entry for entry in named if entry not in echoes]
@@ -185,7 +185,7 @@ def _add_waves(program: Program, encoded: Encoded, found: Views) -> None:
 def inspect(model: Model, example: Any) -> Inspection:
     if isinstance(example, Treebank | Pairs):
         raise DataError("inspect takes one example, such as data[0], not a whole collection.")
-    encoded, named = model.encode([example], labelled=False), _without_echoes(named_terms(model))
+    encoded, named = model.encode([example], labelled=False), without_echoes(named_terms(model))
     found, results = views_of(encoded), []
     if named:
         with threads.managed(model.device):

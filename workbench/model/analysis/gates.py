@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -95,7 +94,8 @@ class Gated:
         self._weights._modules[_PATH] = module = self._weights.at(_PATH) or Parameters()
         module.weight = torch.nn.Parameter(self._weights.anchor.new_tensor(gates))
         batch = next(self._encoded.batches([[0] * len(gates)]))
-        return self._runner.run(self._wanted, batch, "torch", (f"{_PATH}.weight",) * learning)
+        with threads.managed(self._model.device):
+            return self._runner.run(self._wanted, batch, "torch", (f"{_PATH}.weight",) * learning)
 
     def _logits(self, results: list[torch.Tensor], count: int) -> torch.Tensor:
         by_copy = [rows.reshape(count, len(rows) // count, rows.shape[1]) for rows in results]
@@ -108,10 +108,9 @@ class Gated:
         others = torch.cat([logits[:, : self._class], logits[:, self._class + 1 :]], 1)
         return logits[:, self._class] - others.logsumexp(1)
 
-    def _chunks(self, gates: np.ndarray) -> Iterator[np.ndarray]:
+    def _chunks(self, gates: np.ndarray) -> list[np.ndarray]:
         step = max(1, _ROWS_AT_ONCE // self.size)
-        with threads.managed(self._model.device):
-            yield from (gates[start : start + step] for start in range(0, len(gates), step))
+        return [gates[start : start + step] for start in range(0, len(gates), step)]
 
     def scores(self, gates: np.ndarray) -> np.ndarray:
         """The score for each row of gates."""
@@ -129,7 +128,7 @@ class Gated:
             with torch.enable_grad():
                 results = [rows.clone().requires_grad_() for rows in run.results]
                 seeds = torch.autograd.grad(self._score(results, len(some)).sum(), results)
-            with torch.no_grad():
+            with torch.no_grad(), threads.managed(self._model.device):
                 found = run.workspace.backward(list(seeds)).get(f"{_PATH}.weight")
             parts.append(found.cpu().numpy() if isinstance(found, torch.Tensor) else 0 * some)
         return np.concatenate(parts, dtype=float)

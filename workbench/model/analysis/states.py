@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.blocks.encoding import anchor
 from workbench.model.analysis.subtrees import Subtrees, text_of
 from workbench.model.examples import listed
-from workbench.model.inspection import views_of
+from workbench.model.inspection import views_of, without_echoes
 from workbench.model.recording import compute, named_terms
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def value_path(model: Model, path: str | None) -> str:
     """Check the path of a value that nodes have. Without one, it is the last cell's state."""
-    named = named_terms(model)
+    named = without_echoes(named_terms(model))
     at_nodes = {p: term for p, term in named if anchor(term.domain)[1] is not model.graph.examples}
     states = {term for _, term in model.graph.states}
     if not at_nodes:
