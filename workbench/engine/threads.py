@@ -6,6 +6,7 @@ tenfold. Inside `managed`, everything else therefore runs on one thread.
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -39,9 +40,10 @@ class _Governor:
     def _compare(self, key: Hashable, multiply: Multiply) -> torch.Tensor:
         alone = multiply()
         if alone[0].any():  # zeros would add up alike in any order
-            start = time.perf_counter()
+            start, worked = time.perf_counter(), time.thread_time()
             multiply()
-            seconds = time.perf_counter() - start
+            # Time lost to other processes must not count, but some systems' thread clock is coarse.
+            seconds = min(time.perf_counter() - start, time.thread_time() - worked or math.inf)
             _seconds_alone[key] = seconds if torch.equal(alone, self._together(multiply)) else None
         return alone
 
