@@ -79,6 +79,15 @@ class Fit:
         return self.parameters(*((index,) for index in range(len(stages(self.design)))))
 
 
+class _KeepingTrials(Tracing):
+    """Keeps the types of a recursion's trial passes, which is where a fault in a cell is met."""
+
+    def trial(self) -> Tracing:
+        trial = super().trial()
+        trial.graph.types, trial.graph.inputs = self.graph.types, self.graph.inputs
+        return trial
+
+
 def fit(design: Block, examples: Sequence[Any] = (), form: Form = "tree") -> Fit:
     """Check a design against examples, or without any against a form of data. No weights are
     made, and no fault of the design is raised."""
@@ -89,7 +98,7 @@ def fit(design: Block, examples: Sequence[Any] = (), form: Form = "tree") -> Fit
     try:
         found.site = site = place(design)
         found.sites = dict(_sites({(): design}, [site]))
-        graph.result = Tracing(site, graph, domain, (example, domain)).run(example)
+        graph.result = _KeepingTrials(site, graph, domain, (example, domain)).run(example)
         if len(examples):
             _read(found, examples)
     except Exception as error:  # a user's own block may raise anything

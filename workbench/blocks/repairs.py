@@ -11,7 +11,7 @@ from workbench.blocks import editing
 from workbench.blocks.base import Block
 from workbench.blocks.editing import Address, Chain, chained, slots, stages
 from workbench.blocks.embeddings import Embed
-from workbench.blocks.errors import DataError
+from workbench.blocks.errors import BlockTypeError, DataError
 from workbench.blocks.fitting import Fit, fit
 from workbench.blocks.heads import Classify, Head, Regress
 from workbench.blocks.inputs import Binarise
@@ -29,7 +29,7 @@ Edits = Iterator[tuple[str, Callable[[], Chain]]]
 def repairs(found: Fit) -> dict[str, Block]:
     """Mended designs, by what was done to them. If none fits, those that fit further along."""
     at = found.misfit
-    if at is None:
+    if at is None or not isinstance(found.error, BlockTypeError | DataError):
         return {}
     examples = []
     if isinstance(found.error, DataError):
@@ -51,6 +51,10 @@ def repairs(found: Fit) -> dict[str, Block]:
 
 def _edits(found: Fit, at: Address) -> Edits:
     design, block = found.design, editing.get(found.design, at)
+    outer = at  # the block with any names around it, through which its input comes unchanged
+    while outer[-2:] == (editing.INSIDE, 0):
+        outer = outer[:-2]
+    moved = editing.get(design, outer)
     if isinstance(found.error, DataError):
         yield "Start with Binarise", partial(editing.insert, design, (0,), Binarise())
     labels = (getattr(example, "label", None) for example in found.examples[:1])
@@ -58,12 +62,13 @@ def _edits(found: Fit, at: Address) -> Edits:
         yield "Swap it for Regress", partial(editing.swap, design, at, Regress())
     pooling = Compare() if found.form == "trees" else Mean()
     for new in (Embed("word", 128), Root(), Concat(), pooling):
-        yield f"Add {new.title} before it", partial(editing.insert, design, at, new)
+        yield f"Add {new.title} before it", partial(editing.insert, design, outer, new)
+    if outer[-1]:
+        before = (*outer[:-1], outer[-1] - 1)
+        words = f"Move {moved.title} before {editing.get(design, before).title}"
+        yield words, lambda: editing.move(design, outer, before)[0]
     if at[-1]:
-        before = (*at[:-1], at[-1] - 1)
-        title = editing.get(design, before).title
-        yield f"Move it before {title}", lambda: editing.move(design, at, before)[0]
-        yield from _of_slots(found, before)
+        yield from _of_slots(found, (*at[:-1], at[-1] - 1))
     yield from _of_slots(found, at)
     yield from _of_steps(design, at)
     if found.form == "trees" and at[0] == 0:
@@ -92,13 +97,12 @@ def _of_slots(found: Fit, at: Address) -> Edits:
     if editing.is_prebuilt(block):
         return
     ends = {key: len(stages(chain)) for key, chain in slots(block).items()}
-    # Inside a cell the types of a failed check are lost, but the widths in use are known.
-    widths = {term.width for value in found.graph.types.values() for _, term in terms_in(value)}
-    widths |= {editing.fields_of(part).get("width") for _, part in editing.walk(found.design)}
-    known = sorted(width for width in widths if isinstance(width, int) and width > 0)
+    sites = (found.sites.get((*at, key, end - 1)) for key, end in ends.items())
+    results = (found.graph.types.get(site) for site in sites if site)
+    widths = sorted({term.width for value in results for _, term in terms_in(value) if term.shape})
     for key, end in ends.items() if len(ends) <= MOST_REPAIRS else ():
         side = f"branch {key + 1}" if isinstance(key, int) else f"the {key} part"
-        for new in (Broadcast(), Sum(), *map(Linear, known[-MOST_REPAIRS:])):
+        for new in (Broadcast(), Sum(), *map(Linear, reversed(widths))):
             yield (
                 f"End {side} with {new!r}",
                 partial(editing.insert, found.design, (*at, key, end), new),

@@ -13,7 +13,9 @@ from workbench.blocks.base import Block
 from workbench.blocks.editing import Address, stages
 from workbench.blocks.fitting import Fit, fit
 from workbench.blocks.structure import Pipe
-from workbench.blocks.values import Scores, terms_in
+from workbench.blocks.sites import Site
+from workbench.blocks.tracing import Graph
+from workbench.blocks.values import Repeat, Scores, Value, terms_in
 from workbench.model.inspection import Inspection
 from workbench.model.model import Model
 
@@ -42,7 +44,7 @@ def try_block(
     if found.error is not None:
         raise ValueError("This block can be tried once it, and those before it, fit.")
     assert found.site is not None and found.vocabularies is not None
-    result = found.graph.types.get(found.sites[at])
+    result = _result(found.graph, found.sites[at])
     if not (isinstance(result, Scores) or any(terms_in(result))):
         if len(at) > 1:
             raise ValueError("This block gives no numbers. Try the one that it leads to.")
@@ -55,8 +57,13 @@ def try_block(
     if isinstance(result, Scores):
         return Trial(model.inspect(example), is_trained=is_trained)
     site = list(model.site.walk())[list(found.site.walk()).index(found.sites[at])]
-    model.graph.named[:] = tried = list(terms_in(model.graph.types[site], site.path))
+    model.graph.named[:] = tried = list(terms_in(_result(model.graph, site), site.path))
     return _of_values(model, example, [path for path, _ in tried], is_trained)
+
+
+def _result(graph: Graph, site: Site) -> Value:
+    result = graph.types.get(site)
+    return result.value if isinstance(result, Repeat) else result
 
 
 def _of_values(model: Model, example: Any, paths: list[str], is_trained: bool) -> Trial:

@@ -76,7 +76,8 @@ function render({ model, el }) {
   const bar = element("div", "wb-editor-bar", element("div", "wb-actions", undo, redo, clear), verdict);
   const root = element("div", "wb wb-editor tex2jax_ignore mathjax_ignore",
     element("div", "wb-editor-grid", palette.root, element("div", "wb-middle", bar, refusal, canvas), details));
-  root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take these keys for the notebook
+  // JupyterLab takes keys such as D, D for the notebook, unless the focused element itself opts out.
+  root.addEventListener("focusin", (event) => (event.target.dataset.lmSuppressShortcuts = "true"));
   canvas.setAttribute("role", "tree");
   canvas.tabIndex = 0;
   canvas.ariaLabel = "Design";

@@ -17,10 +17,17 @@ function drawField({ name, kind, value, choices, hints }, change) {
   if (kind === "tick") Object.assign(input, { type: "checkbox", checked: value });
   else input.value = input.dataset.drawn = value;
   Object.assign(input, { name, ariaLabel: name, disabled: kind === "fixed", spellcheck: false });
-  input.onchange = () => {
+  const commit = () => {
+    if (input.value === input.dataset.drawn) return;
     if (kind !== "tick") input.dataset.drawn = input.value;
     change(name, kind === "tick" ? input.checked : input.value);
   };
+  input.onchange = commit;
+  if (kind === "text") {
+    // Text that a redraw has put back fires no change event.
+    input.onblur = commit;
+    input.onkeydown = (event) => void (event.key === "Enter" && commit());
+  }
   const label = element("label", "wb-setting", element("span", "", name), input);
   if (hints) {
     const list = element("datalist", "", ...hints.map((hint) => new Option(hint)));
@@ -71,20 +78,14 @@ function redrawDetails(holder, details, send) {
   const same = holder.dataset.about === details?.id;
   const typing = active?.name && same && active.value !== (active.dataset.drawn ?? active.value);
   const [start, end] = [active?.selectionStart, active?.selectionEnd];
-  if (active) active.onchange = null;
+  if (active) active.onchange = active.onblur = null;
   holder.replaceChildren(...drawDetails(details, send));
   holder.dataset.about = details?.id;
   if (!active) return true;
   const twin = [...holder.querySelectorAll("input, select, button")].find((other) =>
     active.name ? other.name === active.name : other.dataset.command === active.dataset.command);
   twin?.focus({ preventScroll: true });
-  if (typing && twin) {
-    twin.value = active.value;
-    // Text that a script has put there fires no change event.
-    const commit = () => twin.value !== twin.dataset.drawn && twin.onchange?.();
-    twin.onblur = commit;
-    twin.onkeydown = (event) => event.key === "Enter" && commit();
-  }
+  if (typing && twin) twin.value = active.value;
   if (twin && typeof start === "number") twin.setSelectionRange(start, end);
   return Boolean(twin);
 }

@@ -36,20 +36,27 @@ class Draft:
 
     def become(self, design: Chain, selected: Address | None = None) -> None:
         """Make one step that can be undone. If `selected` is gone, the nearest place stands in."""
-        if design != self.design:
+        # Cells with the same steps in another order compare as equal.
+        if design == self.design and repr(design) == repr(self.design):
+            design = self.design
+        else:
             self.past = [*self.past[1 - MOST_UNDOS :], (self.design, self.selected, self.opened)]
             self.future = []
-        # What was open stays open, wherever it has moved to.
-        were_open = [editing.get(self.design, at) for at in self.opened if _has(self.design, at)]
-        moved = (at for at, block in editing.walk(design) if block in were_open)
-        same = (at for at in self.opened if selected and selected[: len(at)] == at)
-        self.design, self.opened = design, frozenset([*moved, *same])
+        # What was open stays open, whether it has been moved or edited.
+        before = {at: editing.get(self.design, at) for at in self.opened if _has(self.design, at)}
+        opened = {at for at, block in editing.walk(design) if block in before.values()}
+        for at, block in before.items():
+            if _has(design, at) and editing.get(design, at).title == block.title:
+                opened.add(at)
+        self.design = design
         while selected and not _has(design, selected):
             is_later = not is_slot(selected) and selected[-1] > 0
             selected = (*selected[:-1], selected[-1] - 1) if is_later else selected[:-1]
         if selected and selected[-1] == editing.INSIDE:
             selected = selected[:-1]
         self.selected = selected or None
+        around = (selected[:depth] for depth in range(1, len(selected), 2)) if selected else ()
+        self.opened = frozenset([*opened, *around])
 
     def undo(self) -> None:
         self._travel(self.past, self.future)

@@ -7,8 +7,10 @@ from weakref import WeakKeyDictionary
 import ipywidgets
 from IPython import get_ipython
 
+from workbench import display
 from workbench.blocks import editing
 from workbench.blocks.base import Block, as_block
+from workbench.model import Model
 from workbench.model.trying import try_block
 from workbench.training import Run
 
@@ -48,7 +50,7 @@ class ComposePanel(Panel):
         self.code, self.message = CodeView(), Message()
         buttons = row(self.try_button, self.python_button, self.code_for)
         super().__init__(
-            self.editor, buttons, self.message, self.code, self.trial, kind="wb-compose"
+            self.editor, buttons, self.message, self.trial, self.code, kind="wb-compose"
         )
         self._watched = {
             "data": self._follow_data,
@@ -63,8 +65,9 @@ class ComposePanel(Panel):
             session.observe(follow, name)
         on_change(self._show_trial, self.try_button)
         on_change(self._show_python, self.python_button, self.code_for)
-        if shell := get_ipython():
-            shell.events.register("post_run_cell", self._after_cell)
+        self._shell = get_ipython()
+        if self._shell:
+            self._shell.events.register("post_run_cell", self._after_cell)
         self.editor.take(session.design)
         self._follow_data()
         self._follow_runs()
@@ -95,18 +98,32 @@ class ComposePanel(Panel):
 
     def python(self, run: Run | None = None) -> str:
         """The code for one of the runs, or by default for the one that Start would begin."""
-        session = self.session
+        session, remark = self.session, ""
         if run is None:
             if session.design is None:
                 return "# The design is empty.\n"
-            return script(session.data, session.design, session.options)
+            if session.model_is_given and session.model.design == session.design:
+                remark = "Start goes on from your model's weights; this starts from new ones."
+            return script(session.data, session.design, session.options, self._seed, remark)
         model: Any = run.model
         options = {field.name: getattr(run.options, field.name) for field in fields(run.options)}
-        remark = ""
         if run.status != "finished":
             remark = f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
-        options["model_seed"] = model.seed
-        return script(self._data_of.get(run), model.design, options, remark)
+        return script(self._data_of.get(run), model.design, options, model.seed, remark)
+
+    def save_html(self, path: Any) -> None:
+        """Save the diagram, with its types and sizes, as one page that needs no network."""
+        found = self.editor.found
+        if found is None:
+            raise ValueError("The design is empty, so there is nothing to save.")
+        shown: Any = found.design
+        if found.error is None and found.vocabularies is not None:
+            shown = Model.assemble(found.design, found.form, found.vocabularies, 0, "cpu")
+        display.save_html(shown.outline(), path)
+
+    @property
+    def _seed(self) -> int:
+        return self.session.options.get("seed") or 0
 
     def wake(self, awake: bool) -> None:
         self._awake = awake
@@ -116,8 +133,8 @@ class ComposePanel(Panel):
         if self.comm is not None:
             for name, follow in self._watched.items():
                 self.session.unobserve(follow, name)
-            if shell := get_ipython():
-                shell.events.unregister("post_run_cell", self._after_cell)
+            if self._shell:
+                self._shell.events.unregister("post_run_cell", self._after_cell)
         super().close()
 
     def _after_cell(self, _: object) -> None:
@@ -188,9 +205,9 @@ class ComposePanel(Panel):
             return self.trial.say("Select a block to see what it gives for this example.")
         if editing.is_slot(at):
             at = (*at, len(editing.stages(editing.get(found.design, at))) - 1)
-        site, seed = found.sites.get(at), session.options.get("seed") or 0
+        site = found.sites.get(at)
         self.trial.show(
             site.path if site else "",
             found.gives(at),
-            lambda: try_block(found, at, example, editor.examples, session.model, seed),
+            lambda: try_block(found, at, example, editor.examples, session.model, self._seed),
         )

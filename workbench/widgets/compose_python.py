@@ -17,31 +17,32 @@ from workbench.training import Options
 from workbench.trees.catalogue import Dataset
 from workbench.vectors import Vectors
 
-LINE = 96
+LINE = 100
 _INDENT = "    "
+_SPREAD = (Pipe, Wire, AllOf, Map)  # the blocks whose parts may each take a line
+_LOADERS = {"parsing": ("parsed",), "splits": ("own_data", "relabelled")}  # in `Dataset.code`
 _MAIN_OPTIONS = ("epochs", "batch_size", "optimizer", "lr")
 
 
 def script(
-    data: Dataset | None, design: Block, options: Mapping[str, Any], remark: str = ""
+    data: Dataset | None, design: Block, options: Mapping[str, Any], seed: int, remark: str = ""
 ) -> str:
-    """`options` are those of `wb.train`; their seed is the model's too."""
+    """`options` are those of `wb.train`, and `seed` is the model's."""
     imports, building = _design(design)
     loading = data.code if data is not None else 'wb.dataset("reviews")  # no data is loaded yet'
     loading = loading or "bench.data  # it came from Python: make it here as you did there"
-    if helpers := [name for name in ("own_data", "relabelled") if f"{name}(" in loading]:
-        imports.append(f"from workbench.widgets.splits import {', '.join(helpers)}")
+    for module, names in _LOADERS.items():
+        if used := [name for name in names if re.search(rf"^(\w+\()*{name}\(", loading)]:
+            imports.append(f"from workbench.widgets.{module} import {', '.join(used)}")
     defaults = {field.name: getattr(Options(), field.name) for field in fields(Options)}
+    defaults["seed"] = seed
     chosen = {k: v for k, v in options.items() if k in _MAIN_OPTIONS or v != defaults.get(k)}
-    seed = chosen.pop("seed", None) or 0
-    seed, differs = chosen.pop("model_seed", seed), seed
     arguments = ["model", "data.train", *["dev=data.dev"] * (data is None or len(data.dev) > 0)]
     arguments += [f"{name}={source(value)}" for name, value in chosen.items()]
-    arguments += [f"seed={differs}"] * (differs != seed)
     training = [
         *([f"# {remark}"] if remark else []),
         f"model = wb.Model(design, data.train, seed={seed})",
-        f"run = {_call('wb.train', arguments, '', LINE - len('run = '))}",
+        _listing("run = wb.train", arguments),
     ]
     parts = [["import workbench as wb", *imports], [f"data = {loading}"], [building], training]
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
@@ -54,11 +55,11 @@ def _design(design: Block) -> tuple[list[str], str]:
     if held := [thing for thing in own if not _has_a_name(thing)]:
         kinds = ", ".join(dict.fromkeys(type(thing).__name__ for thing in held))
         return [], f"design = bench.design  # it holds objects that you made in Python: {kinds}"
-    text = _laid_out(design, "", LINE - len("design = "), bracketed=True)
+    text = _laid_out(design, "", "design = ")
     used = {type(block).__name__ for block in blocks if type(block) in BLOCKS.values()}
     names = sorted(used.intersection(workbench.__all__))
     line = f"from workbench import {', '.join(names)}"
-    wrapped = _call("from workbench import ", names, "", 0)
+    wrapped = _listing("from workbench import ", names)
     imports = [line if len(line) <= LINE else wrapped] if names else []
     imports += [
         f"import {name}" for name in ("operator", "torch") if re.search(rf"\b{name}\.", text)
@@ -71,7 +72,7 @@ def _design(design: Block) -> tuple[list[str], str]:
         else:
             missing.append(thing.__name__)
     note = f"# First run your own definition of {', '.join(missing)}.\n" if missing else ""
-    return imports, f"{note}design = {text}"
+    return imports, note + text
 
 
 def _own_code(blocks: list[Block]) -> Iterator[Any]:
@@ -91,34 +92,46 @@ def _has_a_name(thing: Any) -> bool:
     return getattr(thing, "__name__", "").isidentifier()
 
 
-def _call(name: str, arguments: list[str], indent: str, room: int) -> str:
-    text = f"{name}({', '.join(arguments)})"
-    if len(text) <= room and "\n" not in text:
-        return text
-    lines = "".join(f"{indent}{_INDENT}{argument},\n" for argument in arguments)
-    return f"{name}(\n{lines}{indent})"
+def _filled(pieces: list[str], indent: str) -> str:
+    """Join pieces by spaces, with as many on each line as fit."""
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if len(longer := f"{lines[-1]} {piece}") + len(indent) <= LINE and "\n" not in longer:
+            lines[-1] = longer
+        else:
+            lines.append(piece)
+    return f"\n{indent}".join(lines)
 
 
-def _laid_out(block: Block, indent: str, room: int, bracketed: bool = False) -> str:
-    """The block's repr, over several lines if it needs more than `room`."""
-    if len(repr(block)) <= room:
-        return repr(block)
+def _listing(start: str, items: list[str]) -> str:
+    if len(line := f"{start}({', '.join(items)})") <= LINE:
+        return line
+    return f"{start}(\n{_INDENT}{_filled([f'{item},' for item in items], _INDENT)}\n)"
+
+
+def _laid_out(block: Block, indent: str, prefix: str = "") -> str:
+    """The prefix and the block's repr, over several lines if it is long."""
     deeper = indent + _INDENT
+    if len(line := f"{prefix}{block!r}") + len(indent) < LINE:
+        return line
+    if isinstance(block, Named) and isinstance(block.block, _SPREAD):
+        naming = repr(block).removeprefix(block.block.operand())
+        return _over_lines(block.block, indent, prefix) + naming
+    if isinstance(block, Pipe) and indent:  # inside brackets already
+        first, *rest = block.blocks
+        pieces = [_laid_out(first, indent, prefix), *(_laid_out(b, deeper, ">> ") for b in rest)]
+        return _filled(pieces, deeper)
+    return _over_lines(block, indent, prefix) if isinstance(block, _SPREAD) else line
 
-    def inner(part: Block, prefix: str = "") -> str:
-        return prefix + _laid_out(part, deeper, LINE - len(deeper + prefix) - 1)
 
-    if isinstance(block, Pipe) and not bracketed:
-        parts = (_laid_out(part, indent, LINE - len(indent) - 3) for part in block.blocks)
-        return f"\n{indent}>> ".join(parts)
+def _over_lines(block: Block, indent: str, prefix: str) -> str:
+    """In brackets, with a line for each part."""
+    deeper = indent + _INDENT
+    args, keywords = block.arguments()
     if isinstance(block, Pipe):
-        return f"(\n{deeper}{_laid_out(block, deeper, 0)}\n{indent})"
-    if isinstance(block, Named):
-        suffix = repr(block).removeprefix(block.block.operand())
-        is_laid_out = isinstance(block.block, Pipe | Wire | AllOf | Map)
-        return _laid_out(block.block, indent, 0, True) + suffix if is_laid_out else repr(block)
-    if isinstance(block, Wire | AllOf | Map):
-        args, keywords = block.arguments()
-        parts = (*map(inner, args), *(inner(part, f"{key}=") for key, part in keywords.items()))  # type: ignore[assignment]
-        return _call(type(block).__name__, list(parts), indent, 0)
-    return repr(block)
+        lines = [_laid_out(part, deeper, ">> " * (k > 0)) for k, part in enumerate(args)]
+    else:
+        parts = [*(("", part) for part in args), *((f"{k}=", p) for k, p in keywords.items())]
+        lines = [f"{_laid_out(part, deeper, key)}," for key, part in parts]
+        prefix += type(block).__name__
+    return f"{prefix}(\n" + "".join(f"{deeper}{line}\n" for line in lines) + f"{indent})"

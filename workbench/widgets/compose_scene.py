@@ -39,7 +39,10 @@ class Diagram:
 
     def _block(self, found: Fit, block: Block, at: Address) -> Json:
         inner = slots(block)
-        is_open = not editing.is_prebuilt(block) or at in self._opened
+        # A cell that has been edited folds like the prebuilt one that it was.
+        folds = editing.is_prebuilt(block) or isinstance(inner.get(INSIDE), Wire)
+        holds_misfit = bool(self._misfit and at == self._misfit[: len(at)] != self._misfit)
+        is_open = not folds or holds_misfit or at in self._opened
         drawn: Json = {
             "id": self._id(at),
             "title": block.title,
@@ -47,7 +50,7 @@ class Diagram:
             "gives": found.gives(at),
             "parameters": count(found.parameters(at)) if found.gives(at) else "",
             "misfit": at == self._misfit,
-            "open": is_open if editing.is_prebuilt(block) else None,
+            "open": is_open if folds and not holds_misfit else None,
             "kind": "chip",
             "slots": [self._slot(found, c, (*at, k)) for k, c in inner.items() if is_open],
         }
@@ -119,6 +122,7 @@ def details(found: Fit, at: Address, palette: Palette, columns: Sequence[str]) -
     facts = [("takes", found.takes(at)), ("gives", found.gives(at)), ("parameters", parameters)]
     if site and "/" in site.path:
         facts.append(("path", site.path))
+    swaps = [*palette.alternatives(block), *recursions(design, at)]
     return {
         "id": repr(at),
         "title": block.title,
@@ -126,7 +130,7 @@ def details(found: Fit, at: Address, palette: Palette, columns: Sequence[str]) -
         "facts": [fact for fact in facts if fact[1]],
         "fields": settings.form(design, at, columns),
         "moves": True,
-        "swaps": [*palette.alternatives(block), *recursions(design, at)],
+        "swaps": [s for s in swaps if s != "Root" or found.takes(at).startswith("Tree")],
         "containers": list(CONTAINERS),
         "unwraps": bool(slots(block)) and not editing.is_prebuilt(block),
         "adds": [noun] if (noun := _noun(block)) else editing.vacancies(block),
