@@ -164,12 +164,13 @@ class Run:
 
     def step(self) -> "Run":
         """Train on one batch, and pause."""
-        if self.status not in ("running", "finished"):
-            self._loop.pause_at = self.log.steps + 1
-        return self.fit()
+        return self._advance(None, steps=1)
 
     def fit(self, epochs: int | None = None) -> "Run":
         """Train until the last epoch, or for `epochs` more than are complete."""
+        return self._advance(epochs, steps=math.inf)
+
+    def _advance(self, epochs: int | None, steps: float) -> "Run":
         if not self._fitting.acquire(blocking=False):
             raise RuntimeError("This run is already training.")
         try:
@@ -179,13 +180,14 @@ class Run:
                 self._loop.options = replace(more, epochs=len(self.log.epochs) + epochs)
             elif self.status == "finished":
                 return self
+            self._loop.pause_at = min(self._loop.pause_at, self.log.steps + steps)
             with self._loop.interrupts.handled():
                 self._fit()
         finally:
             self._loop.pause_at = math.inf
             self._fitting.release()
         for finding in self._failure:
-            warnings.warn(str(finding), TrainingWarning, stacklevel=2)
+            warnings.warn(str(finding), TrainingWarning, stacklevel=3)
         return self
 
     def _fit(self) -> None:

@@ -35,6 +35,10 @@ class TorchOptimizer(Optimizer):
         if held.isdisjoint(map(id, self.weights.values())):
             raise ValueError("The optimizer holds none of this model's parameters.")
 
+    @property
+    def lr(self) -> float:
+        return super().lr or float(self.inner.param_groups[0]["lr"])
+
     def _gather(self, gradients: dict[str, Gradient]) -> dict[str, Rows]:
         for name, weight in self.weights.items():
             weight.grad = self._views[name]

@@ -1,0 +1,57 @@
+"""The learning rate, the dropout and each block's gradient norm, read now and then."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pandas as pd
+import torch
+
+from workbench.engine.gradients import Gradient, Rows
+
+MOST_READINGS = 200
+
+
+class Reading(NamedTuple):
+    """What one step used. `epoch` is how many times the data had been seen before it."""
+
+    step: int
+    epoch: float
+    lr: float
+    dropout: dict[str, float]
+    norms: dict[str, float]
+
+
+class Readings:
+    """A run's readings, thinned as it goes so that a long one keeps no more than a short one."""
+
+    def __init__(self) -> None:
+        self.taken: list[Reading] = []
+
+    def add(self, reading: Reading) -> None:
+        taken = self.taken
+        if len(taken) >= MOST_READINGS:
+            first, span = taken[0].step, max(reading.step - taken[0].step, 1)
+            slots = {(r.step - first) * (MOST_READINGS // 2) // span: r for r in reversed(taken)}
+            taken = list(reversed(slots.values()))
+        self.taken = [*taken, reading]  # a new list, since another thread may be drawing the old
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [
+            {"step": reading.step, "epoch": reading.epoch, "lr": reading.lr}
+            | {f"dropout/{site}": chance for site, chance in reading.dropout.items()}
+            | {f"norm/{block}": norm for block, norm in reading.norms.items()}
+            for reading in self.taken
+        ]
+        return pd.DataFrame(rows, columns=None if rows else ["step", "epoch", "lr"])
+
+
+def block_norms(gradients: Mapping[str, Gradient], blocks: Mapping[str, str]) -> dict[str, float]:
+    """Return the length of each block's gradient. `blocks` gives each trained weight's block."""
+    trained = {name: gradient for name, gradient in gradients.items() if name in blocks}
+    tensors = [each.values if isinstance(each, Rows) else each for each in trained.values()]
+    lengths = torch.stack(torch._foreach_norm(tensors)).tolist() if tensors else []
+    norms = dict.fromkeys(blocks.values(), 0.0)
+    for name, length in zip(trained, lengths, strict=True):
+        norms[blocks[name]] = math.hypot(norms[blocks[name]], length)
+    return norms
