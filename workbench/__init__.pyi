@@ -123,4 +123,10 @@ from .trees.transforms import dependency_to_binary as dependency_to_binary
 from .vectors import Vectors as Vectors
 from .vectors import download_vectors as download_vectors
 from .vectors import read_vectors as read_vectors
+from .widgets.compose_panel import ComposePanel as ComposePanel
+from .widgets.data_panel import DataPanel as DataPanel
+from .widgets.inspect_panel import InspectPanel as InspectPanel
+from .widgets.session import Session as Session
+from .widgets.trace_panel import TracePanel as TracePanel
+from .widgets.train_panel import TrainPanel as TrainPanel
 from .widgets.workbench import Workbench as Workbench

@@ -1,25 +1,10 @@
 """A real browser and a real JupyterLab, both kept to this machine."""
 
-import json
-import os
-import secrets
-import subprocess
-import sys
-import time
-from pathlib import Path
-from urllib.parse import urlsplit
+from functools import partial
 
-import nbformat
 import pytest
 
-import workbench
-
-PATIENCE = 90_000  # ms; a first training run compiles its kernels
-SETTINGS = {
-    "notebook-extension/tracker": {"windowingMode": "none"},
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "apputils-extension/themes": {"adaptive-theme": True},
-}
+from tests.widgets.lab import PATIENCE, jupyterlab, open_notebook, watched_page
 
 
 @pytest.fixture(scope="module")
@@ -36,109 +21,17 @@ def browser(chromium, require):
 
 @pytest.fixture
 def page(browser):
-    """A page that fails its test if it logs an error, opens a dialog or asks for another host."""
-    opened = browser.new_page(viewport={"width": 1400, "height": 1300})
-    opened.set_default_timeout(PATIENCE)
-    faults = []
-
-    def refuse(route):
-        faults.append(f"request for {route.request.url}")
-        route.abort()
-
-    def on_dialog(dialog):
-        if dialog.type != "beforeunload":
-            faults.append(f"dialog: {dialog.message}")
-        dialog.accept()
-
-    opened.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), refuse)
-    opened.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    opened.on("pageerror", lambda error: faults.append(error.stack or error.message))
-    opened.on("dialog", on_dialog)
-    yield opened
-    found = list(faults)
-    opened.close()
-    assert not found
+    with watched_page(browser) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
-    """Start JupyterLab on a free loopback port, and give its folder, address and token."""
-    home = tmp_path_factory.mktemp("jupyter")
-    folder, token = home / "notebooks", secrets.token_hex(16)
-    folder.mkdir()
-    for name, values in SETTINGS.items():
-        file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(values))
-    private = ("JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTER_RUNTIME", "JUPYTERLAB_WORKSPACES")
-    environment = {
-        **os.environ,
-        **{f"{name}_DIR": str(home / name) for name in private},
-        "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),
-        "IPYTHONDIR": str(home / "ipython"),
-        "JUPYTER_TOKEN": token,
-        "PYTHONPATH": str(Path(workbench.__file__).parents[1]),
-    }
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
-    command += ["--ip=127.0.0.1", "--port=0", "--LabApp.extension_manager=readonly"]
-    with (home / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + PATIENCE / 1000
-        # The page that opens a browser is written once the file with the address is complete.
-        while not list((home / "JUPYTER_RUNTIME").glob("jpserver-*-open.html")):
-            assert process.poll() is None and time.monotonic() < deadline, (
-                home / "log"
-            ).read_text()
-            time.sleep(0.1)
-        (about,) = (home / "JUPYTER_RUNTIME").glob("jpserver-*.json")
-        yield folder, json.loads(about.read_text())["url"], token
-    finally:
-        process.terminate()
-        process.wait(30)
-
-
-class Notebook:
-    """A notebook open in JupyterLab, driven by mouse and keyboard."""
-
-    def __init__(self, page):
-        self.page = page
-
-    def cell(self, index):
-        return self.page.locator(".jp-Notebook .jp-Cell").nth(index)
-
-    def start(self, index):
-        """Run a cell without waiting for it, and return its output area."""
-        self.cell(index).locator(".cm-content").click()
-        self.page.keyboard.press("Control+Enter")
-        return self.cell(index).locator(".jp-OutputArea")
-
-    def run(self, index):
-        from playwright.sync_api import expect
-
-        prompt = self.cell(index).locator(".jp-InputPrompt")
-        before = prompt.inner_text()
-        output = self.start(index)
-        expect(prompt).not_to_have_text(before)
-        expect(prompt).not_to_contain_text("*")
-        return output
+    with jupyterlab(tmp_path_factory.mktemp("jupyter")) as started:
+        yield started
 
 
 @pytest.fixture
 def notebook(server, page):
     """Give a function that opens a new notebook of the given code cells."""
-    folder, address, token = server
-
-    def opened(*sources):
-        name = secrets.token_hex(4)
-        cells = [nbformat.v4.new_code_cell(source) for source in sources]
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        nbformat.write(
-            nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / f"{name}.ipynb"
-        )
-        page.goto(f"{address}lab/workspaces/{name}/tree/{name}.ipynb?token={token}")
-        # The toolbar says "idle" before there is a kernel, and a cell run then is dropped.
-        page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
-        return Notebook(page)
-
-    return opened
+    return partial(open_notebook, server, page)

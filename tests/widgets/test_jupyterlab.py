@@ -6,6 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.widgets.examples import AWKWARD, awkward_trees
+from tests.widgets.lab import enter, field, last_epoch_drawn, press, shown, wait_for_curve_past
 
 
 @pytest.fixture
@@ -13,33 +14,6 @@ def expect(browser):
     from playwright.sync_api import expect
 
     return expect
-
-
-def press(area, name):
-    area.get_by_role("button", name=name, exact=True).filter(visible=True).click()
-
-
-def field(area, name):
-    return area.get_by_label(name, exact=True).filter(visible=True)
-
-
-def enter(area, name, value):
-    field(area, name).fill(str(value))
-    field(area, name).press("Tab")
-
-
-def shown(area, selector):
-    return area.locator(selector).filter(visible=True)
-
-
-def last_epoch_drawn(area):
-    return area.locator(".js-plotly-plot").first.evaluate("plot => plot.data[0].x.at(-1) ?? 0")
-
-
-def wait_for_curve_past(area, epoch):
-    plot = area.locator(".js-plotly-plot").first.element_handle()
-    reached = "([plot, x]) => plot.data[0].x.at(-1) > x && plot.layout.xaxis.range[1] > x"
-    area.page.wait_for_function(reached, arg=[plot, epoch])
 
 
 def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
@@ -94,8 +68,20 @@ def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
     press(bench, "Start")
     status = shown(bench, ".wb-status .wb-badge")
     wait_for_curve_past(bench, 1)
-    expect(bench.locator(".gtitle")).to_have_text(["Loss", "Dev accuracy"])
+    expect(bench.locator(".gtitle")).to_have_text(
+        ["Loss", "Dev accuracy", "Gradient norm by block", "Learning rate"]
+    )
     expect(lab.run(1)).to_contain_text("reviews running True")
+    expect(shown(bench, ".wb-status")).to_contain_text("time left")
+    press(bench, "Pause")
+    expect(status).to_have_text("paused")
+    pinned = bench.locator(".wb-pinned")
+    steps = int(
+        re.search(r"step\s*([\d,]+)", shown(bench, ".wb-status").inner_text())[1].replace(",", "")
+    )
+    press(bench, "Step")
+    expect(pinned).to_contain_text(f"after step {steps + 1:,}")
+    expect(pinned.locator(".wb-legend")).to_contain_text("very positive")
     press(bench, "Stop")
     expect(status).to_have_text("stopped")
     stopped_at = last_epoch_drawn(bench)
@@ -105,7 +91,7 @@ def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
     press(bench, "Stop")
     expect(status).to_have_text("stopped")
     expect(shown(bench, ".wb-findings")).to_contain_text("Findings")
-    assert sum(size > 1_000_000 for size in sent) == 1  # plotly.js, for both charts
+    assert sum(size > 1_000_000 for size in sent) == 1  # plotly.js, for all the charts
 
     # Inspect: what the page shows of a node is what Python holds.
     bench.get_by_role("tab", name="Inspect").click()
@@ -128,6 +114,17 @@ def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
     expect(shown(bench, ".wb-toolbar select")).to_have_value("ChildSumTreeLSTM/input")
     bench.get_by_role("tab", name="Train").click()
     wait_for_curve_past(bench, stopped_at + 0.2)
+
+    # In the foreground the kernel is busy, so it is an interrupt that stops the run.
+    field(bench, "Foreground").check()
+    press(bench, "Resume")
+    wait_for_curve_past(bench, last_epoch_drawn(bench))
+    expect(status).to_have_text("running")
+    page.get_by_title("Interrupt the kernel").click()
+    expect(status).to_have_text("stopped")
+
+    bench.get_by_role("tab", name="Trace").click()
+    expect(shown(bench, ".wb-where")).to_contain_text("step 0")
 
 
 def test_plain_cells_plot_live_and_survive_an_interrupt(notebook, page, expect):

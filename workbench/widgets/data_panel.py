@@ -1,4 +1,4 @@
-"""The Data tab: load examples, choose their label and browse them."""
+"""The Data tab: load examples, parse them, choose their label and browse them."""
 
 from collections import Counter
 from typing import Any
@@ -8,9 +8,10 @@ import ipywidgets
 from workbench.trees import Tree
 from workbench.trees.catalogue import Dataset
 
-from .controls import Html, Message, Panel, on_change, row, set_visible
+from .controls import Html, Message, button, on_change, row, set_visible
 from .markup import join, tag
-from .session import Session
+from .parsing import lacks_heads, parsed
+from .session import Session, SessionPanel
 from .sources import Sources
 from .splits import SPLITS, relabelled, sample, splits_of
 from .treebank_view import TreebankView
@@ -19,27 +20,56 @@ _AS_LOADED = "as loaded"
 _NOT_LABELS = {"text", "sent_id", "id", "word", "lemma", "label", "deps", "misc"}
 
 
-class DataPanel(Panel):
-    """Put a dataset in the session, and show whichever is there."""
+class DataPanel(SessionPanel):
+    """Load a dataset into `data`, and show whichever is there.
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    `parser` is what the Parse button uses in place of the bundled English one.
+    """
+
+    def __init__(
+        self, data: Any = None, *, parser: Any = None, session: Session | None = None
+    ) -> None:
+        self.session = session = session or Session(data=data, parser=parser)
         self.message, self._about = Message(), Html(kind="wb-wide")
         self.sources = Sources(lambda data: setattr(session, "data", data), self.message)
         self.label = ipywidgets.Dropdown(description="Label").add_class("wb-medium")
         self.split = ipywidgets.Dropdown(description="Split").add_class("wb-narrow")
         self.browser = TreebankView((), self.split)
+        self.parse_button = button("Parse", self.parse, primary=True)
+        self._offer = Html(kind="wb-wide")
+        self._unparsed = row(self._offer, self.parse_button).add_class("wb-level")
         self._as_loaded: Dataset | None = None
         self._updating = False
         header = row(self._about, self.label)
-        super().__init__(self.sources, self.message, header, self.browser, kind="wb-data")
+        parts = (self.sources, header, self._unparsed, self.message, self.browser)
+        super().__init__(*parts, kind="wb-data")
         on_change(self._relabel, self.label)
         on_change(self._browse, self.split)
         self.browser.turned = lambda example: setattr(session, "example", example)
-        session.observe(lambda _: self._follow(), "data")
-        self._follow()
+        self.follow(self._show_data, "data")
+        self.follow(self._offer_to_parse, "data", "parser")
 
-    def _follow(self) -> None:
+    def parse(self) -> None:
+        """Give heads to the sentences that have none. Labels and splits stay as they are."""
+        if self._as_loaded is None or not lacks_heads(self._as_loaded):
+            return  # a second click, which waited for the first
+
+        def report(done: int, count: int) -> None:
+            self.message.say(f"Parsing… {done:,} of {count:,}")
+
+        try:
+            with self.message.catching("Parsing…"):
+                self._put(parsed(self._as_loaded, self.parser, report))
+        except KeyboardInterrupt:
+            self.message.say("Parsing was interrupted. The data is as it was.")
+
+    def _offer_to_parse(self) -> None:
+        set_visible(self._unparsed, self.data is not None and lacks_heads(self.data))
+        which = "the bundled English parser" if self.parser is None else "your parser"
+        words = f"Tree models need heads, which these sentences lack. Parse adds them with {which}."
+        self._offer.show(tag("div", words, class_="wb-note", style="margin:0"))
+
+    def _show_data(self) -> None:
         data = self.session.data
         set_visible(self.label, data is not None)
         set_visible(self.browser, data is not None)
@@ -68,13 +98,18 @@ class DataPanel(Panel):
         if self._updating or self._as_loaded is None:
             return
         with self.message.catching("Labelling…"):
-            key = self.label.value
-            data = relabelled(self._as_loaded, key) if key else self._as_loaded
-            self._updating = True  # so that _follow knows these for the same examples
-            try:
-                self.session.data = data
-            finally:
-                self._updating = False
+            self._put(self._as_loaded)
+
+    def _put(self, loaded: Dataset) -> None:
+        """Hand the session these examples, under the chosen label."""
+        key = self.label.value
+        data = relabelled(loaded, key) if key else loaded
+        self._as_loaded = loaded
+        self._updating = True  # so that _show_data knows these for the same examples
+        try:
+            self.session.data = data
+        finally:
+            self._updating = False
 
 
 def _label_choices(examples: Any) -> list[tuple[str, str]]:

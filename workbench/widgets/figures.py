@@ -1,7 +1,10 @@
 """Describe charts as plain plotly dicts, for the widget, the saved page and the snapshot alike."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from math import isfinite
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +40,47 @@ def training_figures(runs: Mapping[str, Sequence[Any]]) -> list[Figure]:
                 scores.setdefault(metric, []).append(_line(epochs, values, look, True))
     figures = [_curves("Loss" if alone else "Training loss", loss)]
     return figures + [_curves(f"Dev {score_name(key)}", lines) for key, lines in scores.items()]
+
+
+def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -> list[Figure]:
+    """Return charts of a run's gradient norms, rate and any dropout. `runs` overlays the rates."""
+
+    def line(of: Any, value: Callable[[Any], float], look: dict[str, Any]) -> dict[str, Any]:
+        taken = of.readings.taken
+        return _line([each.epoch for each in taken], list(map(value, taken)), look, len(taken) < 8)
+
+    def by_block(title: str, part: str) -> Figure:
+        paths = dict.fromkeys(path for r in run.readings.taken[-1:] for path in getattr(r, part))
+        lines = [
+            line(run, partial(_read, part, path), _look(index, _short_path(path)))
+            for index, path in enumerate(paths)
+        ]
+        figure = _curves(title, lines)
+        figure["layout"]["legend"] = {"font": {"size": 10.5}, "tracegroupgap": 0}
+        return figure
+
+    named = [(name, each) for name, group in (runs or {"run": [run]}).items() for each in group]
+    rates = [
+        line(each, attrgetter("lr"), _look(index, name, in_legend=len(named) > 1))
+        for index, (name, each) in enumerate(named)
+    ]
+    norms = by_block("Gradient norm by block", "norms")
+    levels = [_curves("Learning rate", rates), by_block("Dropout", "dropout")]
+    norms["layout"].setdefault("yaxis", {}).update(type="log", exponentformat="power", dtick=1)
+    for figure in levels:
+        figure["layout"].setdefault("yaxis", {})["rangemode"] = "tozero"
+    return [norms, *(figure for figure in levels if figure["data"])]
+
+
+def _read(part: str, path: str, reading: Any) -> float:
+    return float(getattr(reading, part)[path])
+
+
+def _short_path(path: str, most: int = 26) -> str:
+    """Keep the end, which is what tells the blocks of one cell apart."""
+    while len(path) > most and path.lstrip("…/").count("/") > 1:
+        path = "…/" + path.lstrip("…/").partition("/")[2]
+    return path
 
 
 def metric_of(run: Any) -> str | None:
@@ -85,7 +129,7 @@ def chart_text(words: object, most: int = 40) -> str:
 
 def chart_numbers(values: Any) -> list[float | None]:
     """JSON has no NaN; plotly leaves a gap at null."""
-    return [float(f"{v:.5g}") if np.isfinite(v) else None for v in np.asarray(values, dtype=float)]
+    return [float(f"{v:.5g}") if isfinite(v) else None for v in np.asarray(values, float).tolist()]
 
 
 def _thinned(curve: Sequence[tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:

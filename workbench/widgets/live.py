@@ -2,7 +2,7 @@
 
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from IPython import get_ipython
@@ -16,6 +16,8 @@ from .charts import Chart
 from .controls import Html, Panel, close_all, row
 from .figures import Figure, training_figures
 from .markup import Markup, join, tag
+
+CURVES_SHARE = 0.02  # of training time
 
 
 class ChartsView(Panel):
@@ -64,27 +66,41 @@ def _findings(run: Any) -> Markup | None:
     return join([tag("div", "Findings", class_="wb-heading"), run_markup.findings_or_none(run)])
 
 
-class Redraw(Callback):
-    """Keep a view up to date with a run, and estimate the time left."""
+class Paced(Callback):
+    """Call `draw(run)` as a run progresses, so seldom that it takes only `share` of the time."""
 
-    def __init__(self, view: RunView, runs: Mapping[str, Sequence[Any]] | None = None) -> None:
-        self.view, self.runs = view, runs
-        self._began: tuple[float, float] | None = None
-
-    def on_start(self, run: Any) -> None:
-        self._began = None
-        self.view.show(run, self.runs)
+    def __init__(self, draw: Callable[[Any], None], share: float) -> None:
+        self._draw, self._share = draw, share
+        self._due = 0.0
 
     def on_progress(self, run: Any) -> None:
+        if time.monotonic() >= self._due:
+            before = time.thread_time()
+            self._draw(run)
+            self._due = time.monotonic() + (time.thread_time() - before) / self._share
+
+
+class Redraw(Paced):
+    """Call `show(run, seconds_left)` from a run's start to its end."""
+
+    def __init__(self, show: Callable[[Any, float | None], None]) -> None:
+        super().__init__(lambda run: show(run, self._seconds_left(run)), CURVES_SHARE)
+        self._show = show
+        self._began: tuple[float, float] | None = None
+
+    def _seconds_left(self, run: Any) -> float | None:
         # Time from the first batch's end: what comes before it happens only once.
         now = time.monotonic()
         self._began = then, done = self._began or (now, run.progress)
         gained = run.progress - done
-        left = (now - then) * (1 - run.progress) / gained if gained > 0 else None
-        self.view.show(run, self.runs, left)
+        return (now - then) * (1 - run.progress) / gained if gained > 0 else None
+
+    def on_start(self, run: Any) -> None:
+        self._began, self._due = None, 0.0
+        self._show(run, None)
 
     def on_end(self, run: Any) -> None:
-        self.view.show(run, self.runs)
+        self._show(run, None)
 
 
 _cell_of_plot: "weakref.WeakKeyDictionary[Any, int]" = weakref.WeakKeyDictionary()
@@ -94,7 +110,8 @@ class LivePlot(Redraw):
     """A callback that shows a run's curves in the cell that starts or resumes it."""
 
     def __init__(self) -> None:
-        self.runs, self._output = None, DisplayHandle()
+        super().__init__(lambda run, left: self.view.show(run, None, left))
+        self._output = DisplayHandle()
 
     def on_start(self, run: Any) -> None:
         self.view, self._output = RunView(), DisplayHandle()

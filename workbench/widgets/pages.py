@@ -16,7 +16,7 @@ from workbench.vectors import Vectors
 from . import run_markup, trace_scene
 from .assets import CHART_MODULE, TRACE_MODULE, TREE_MODULE, asset
 from .diagram import diagram
-from .figures import Figure, score_name, training_figures, vectors_figure
+from .figures import Figure, reading_figures, score_name, training_figures, vectors_figure
 from .markup import Markup, join, script_json, shorten, table, tag, view
 from .scene import LOOK, Scene, Subject
 
@@ -140,7 +140,7 @@ def _report(
         run_markup.status(run),
         _scores(run, scores or {}),
         _section("Findings", run_markup.findings_or_none(run)),
-        _section("Curves", _charts(training_figures({"run": [run]}))),
+        _section("Curves", _charts([*training_figures({"run": [run]}), *reading_figures(run)])),
         _section("History", run_markup.frame_table(run.history, index=False)),
         design,
         _section("Options", table(["option", "value"], options)),

@@ -1,12 +1,13 @@
 """The parts of a run that are words and tables, for the live plot and the report alike."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from workbench.training import Options, Run
 
 from .figures import metric_of, score_name
-from .markup import Markup, join, number, table, tag
+from .markup import Markup, join, number, shorten, table, tag
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 def status(run: Any, seconds_left: float | None = None) -> Markup:
     """Say where a run stands, above a progress bar."""
     history, facts = run.history, []
-    if run.curve:
+    if run.status == "paused" and (losses := run.log.losses):
+        facts += [("epoch", f"{round(run.log.epochs_done, 2):g}"), ("step", f"{len(losses):,}")]
+        facts.append(("loss of that batch", number(losses[-1])))
+    elif run.curve:
         epoch, loss = run.curve[-1]
         if run.status != "running" and len(history) and epoch <= history["epoch"].iloc[-1]:
             loss = history["loss"].iloc[-1]
@@ -49,6 +53,22 @@ def chosen_options(run: Run) -> dict[str, Any]:
         for name, value in values.items()
         if name in main or value != getattr(defaults, name)
     }
+
+
+def runs_table(runs: Mapping[str, Run]) -> Markup:
+    """List the runs, each with its design, the options that set it apart and its best score."""
+    options = [chosen_options(run) for run in runs.values()]
+    rows = []
+    for (name, run), own in zip(runs.items(), options, strict=True):
+        apart = [f"{k}={v!r}" for k, v in own.items() if any(o.get(k) != v for o in options)]
+        design, best = repr(getattr(run.model, "design", run.model)), ""
+        if (metric := metric_of(run)) and (epoch := run.best_epoch or 0) <= len(run.log.epochs):
+            best = f"{score_name(metric)} {number(run.log.epochs[epoch - 1][f'dev_{metric}'])}"
+        cells = [name, run.status, best, shorten(", ".join(apart), 80)]
+        code = tag("td", shorten(design, 400), class_="wb-muted")
+        rows.append(tag("tr", *(tag("td", cell) for cell in cells), code))
+    head = tag("tr", *(tag("th", name) for name in ("", "status", "best dev", "options", "design")))
+    return tag("div", tag("table", head, *rows), class_="wb-table wb-runs")
 
 
 def findings(run: Any, prefix: str = "") -> list[Markup]:

@@ -1,5 +1,7 @@
 """What the panels of one workbench share. Each panel follows these traits and sets them."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import traitlets
@@ -8,6 +10,7 @@ from workbench.blocks.base import Block
 from workbench.model import Model
 from workbench.training import Run
 
+from .controls import Panel
 from .splits import as_dataset
 
 
@@ -21,7 +24,7 @@ class Session(traitlets.HasTraits):
     revision = traitlets.Int()
     options = traitlets.Dict()  # of the run that Start would begin
     example = traitlets.Any()  # the one last turned to
-    parser = traitlets.Any()  # for typed sentences, in place of the bundled one
+    parser = traitlets.Any()  # for sentences without heads, in place of the bundled one
 
     @traitlets.validate("data")
     def _as_dataset(self, proposal: Any) -> Any:
@@ -44,3 +47,51 @@ class Session(traitlets.HasTraits):
 
     def named_runs(self) -> dict[str, Run]:
         return {f"run {number}": run for number, run in enumerate(self.runs, 1)}
+
+
+def _shared(name: str, doc: str) -> Any:
+    def write(panel: "SessionPanel", value: Any) -> None:
+        setattr(panel.session, name, value)
+
+    return property(lambda panel: getattr(panel.session, name), write, doc=doc)
+
+
+class SessionPanel(Panel):
+    """A panel with its session's objects as attributes. Once closed, it follows them no more."""
+
+    session: Session
+    _following: tuple[tuple[Any, tuple[str, ...]], ...] = ()
+
+    data = _shared("data", "The dataset, with `.train`, `.dev` and `.test`.")
+    design = _shared("design", "The design that Start trains.")
+    model = _shared("model", "The model that the Inspect tab shows.")
+    parser = _shared("parser", "What parses sentences; None is the bundled English parser.")
+
+    @property
+    def runs(self) -> list[Run]:
+        """Every run so far, oldest first."""
+        return self.session.runs
+
+    @runs.setter
+    def runs(self, runs: list[Run]) -> None:
+        self.session.runs = list(runs)
+        self.session.revision += 1  # `+=` changes the list in place, which traitlets cannot see
+        if self.model is None and runs:
+            self.model = runs[-1].model
+
+    def follow(self, action: Callable[[], None], *names: str) -> None:
+        """Do something now, and whenever one of these traits of the session changes."""
+
+        def observer(_: object) -> None:
+            action()
+
+        self.session.observe(observer, list(names))
+        self._following += ((observer, names),)
+        action()
+
+    def close(self) -> None:
+        for observer, names in self._following:
+            with suppress(ValueError):  # the session has dropped its followers already
+                self.session.unobserve(observer, list(names))
+        self._following = ()
+        super().close()

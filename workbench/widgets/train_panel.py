@@ -1,4 +1,4 @@
-"""The Train tab: choose the options, then start, stop and resume in a thread."""
+"""The Train tab: start, pause, step, stop and resume runs, and watch them."""
 
 import threading
 import warnings
@@ -7,189 +7,280 @@ from typing import Any
 
 import ipywidgets
 
+from workbench.blocks.base import Block
 from workbench.model import Model
 from workbench.training import Callback, Options, Run, TrainingWarning
-from workbench.training.options import DEFAULT_LR
 
-from .controls import Html, Message, Panel, button, heading, on_change, row, set_visible
-from .live import Redraw, RunView
+from . import run_markup
+from .controls import Html, Message, button, on_change, row, set_visible
+from .figures import reading_figures
+from .live import ChartsView, Paced, Redraw, RunView
 from .markup import shorten, tag
-from .session import Session
+from .pinned import PinnedTree
+from .recipe import Task, recipe
+from .run_downloads import run_downloads
+from .session import Session, SessionPanel
 from .splits import NO_LABELS, lacks_labels
+from .train_options import OptionsForm
 
 # The findings say the same in the widget; from a thread, a warning lands in some other cell.
 warnings.filterwarnings("ignore", category=TrainingWarning, module=__name__)
 
-
-class OptionsForm(ipywidgets.Box):
-    """The commonest training options. They are checked when a run starts."""
-
-    def __init__(self) -> None:
-        defaults = Options()
-        self.epochs = ipywidgets.IntText(defaults.epochs, description="Epochs")
-        self.batch_size = ipywidgets.IntText(defaults.batch_size, description="Batch size")
-        self.optimizer = ipywidgets.Dropdown(
-            options=list(DEFAULT_LR), value=defaults.optimizer, description="Optimizer"
-        ).add_class("wb-narrow")
-        self.lr = ipywidgets.FloatText(defaults.lr, description="Learning rate", step=None)
-        self.l2 = ipywidgets.FloatText(defaults.l2, description="L2", step=None)
-        self.seed = ipywidgets.IntText(0, description="Seed")
-        self.balanced = ipywidgets.Checkbox(description="Balance the classes", indent=False)
-        self._fields = ("epochs", "batch_size", "optimizer", "lr", "l2", "seed")
-        fields = row(*(getattr(self, name) for name in self._fields))
-        super().__init__([heading("Training"), fields, self.balanced])
-        self.controls = [*fields.children, self.balanced]
-        self.add_class("wb-section")
-        on_change(
-            lambda: setattr(self.lr, "value", DEFAULT_LR[self.optimizer.value]), self.optimizer
-        )
-
-    @property
-    def chosen(self) -> dict[str, Any]:
-        options = {name: getattr(self, name).value for name in self._fields}
-        return options | ({"class_weights": "balanced"} if self.balanced.value else {})
+_UNFINISHED = ("ready", "paused", "stopped")
+_SIDE_SHARE = 0.01  # of training time, for the readings and again for the pinned tree
+_IN_FOREGROUND = "Training in the foreground. To stop, interrupt the kernel."
 
 
-class _Stopper(Callback):
-    """Carries a Stop that was pressed before the run could hear it."""
-
-    def __init__(self, pressed: threading.Event) -> None:
-        self._pressed = pressed
+class _OnStart(Callback):
+    def __init__(self, action: Callable[[Run], None]) -> None:
+        self._action = action
 
     def on_start(self, run: Run) -> None:
-        if self._pressed.is_set():
-            run.stop()
+        self._action(run)
 
 
-class TrainPanel(Panel):
-    """Train models on the session's data while the notebook stays usable."""
+class TrainPanel(SessionPanel):
+    """Train models while the notebook stays usable. While not `awake`, it draws nothing.
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.message = Message()
-        self.options_form, self._design = OptionsForm(), Html()
+    Given data alone, it trains a design that suits the data. With `foreground`, a click trains
+    in the kernel's own thread, for hosts that do not show what other threads draw.
+    """
+
+    def __init__(
+        self,
+        data: Any = None,
+        design: Block | None = None,
+        *,
+        model: Model | None = None,
+        foreground: bool = False,
+        session: Session | None = None,
+        awake: bool = True,
+    ) -> None:
+        self.session = session or Session(data=data, design=design, model=model)
+        self._awake = awake
+        self.message, self.options_form = Message(), OptionsForm()
+        self._design, self._empty, self._table = Html(), Html(), Html()
         self.start_button = button("Start", self.start, primary=True)
+        self.pause_button = button("Pause", self.pause)
+        self.step_button = button("Step", self.step, tooltip="Train on one batch")
         self.stop_button = button("Stop", self.stop)
         self.resume_button = button("Resume", self.resume)
-        self.overlay = ipywidgets.Checkbox(description="Show earlier runs", indent=False)
-        self.view = RunView()
-        self._empty = Html()
-        self._redraw = Redraw(self.view)
+        self.foreground = ipywidgets.Checkbox(foreground, description="Foreground", indent=False)
+        self.overlay = ipywidgets.Checkbox(True, description="Overlay the runs", indent=False)
+        self.run_menu = ipywidgets.Dropdown(description="Run").add_class("wb-narrow")
+        self.view, self.readings, self.pinned = RunView(), ChartsView(), PinnedTree(self.session)
+        self.readings.add_class("wb-readings")
+        self.downloads = run_downloads(lambda: (self.run_menu.value, self.run), self.message)
         self._thread: threading.Thread | None = None
         self._training: Run | None = None
-        self._stop_pressed = threading.Event()
+        self._asked: Callable[[Run], None] | None = None  # Run.pause or Run.stop
         self._busy = False
-        super().__init__(
-            self._design,
-            self.options_form,
-            row(self.start_button, self.stop_button, self.resume_button, self.overlay),
-            self.message,
-            self._empty,
-            self.view,
-            kind="wb-train",
-        )
-        on_change(self._show_runs, self.overlay)
-        session.observe(lambda _: self._show_runs(), ["runs", "revision"])
-        session.observe(lambda _: self._update_buttons(), ["data", "design"])
-        session.observe(lambda _: self._name_design(), "design")
+        self._recipe: Block | None = None
+        self._lock = threading.RLock()  # the training thread draws too
+        buttons = (self.start_button, self.pause_button, self.step_button, self.stop_button)
+        controls = row(*buttons, self.resume_button, self.foreground, self.overlay, self.run_menu)
+        results = (self.view, self.readings, self._table, self.downloads, self.pinned)
+        parts = (self._design, self.options_form, controls, self.message, self._empty, *results)
+        super().__init__(*parts, kind="wb-train")
+        if session is None:  # no Compose panel will choose a design
+            self.follow(self._suit_design, "data", "model")
+        self.follow(self._list_runs, "runs", "revision")
+        self.follow(self._draw, "data")
+        self.follow(self._name_design, "design")
+        on_change(self._draw, self.overlay, self.run_menu)
         on_change(self._share_options, *self.options_form.controls)
-        self._name_design()
         self._share_options()
-        self._show_runs()
+
+    @property
+    def run(self) -> Run | None:
+        """The run on show, which Step and Resume go on with."""
+        return self._training or self.session.named_runs().get(self.run_menu.value)
 
     def start(self) -> None:
-        """Train a new model, or the one given from Python, in a thread."""
-        session, options = self.session, self.options_form.chosen
-        data, design = session.data, session.design
-        given = session.model if session.model_is_given and session.model.design == design else None
+        """Train a new model, or the one given from Python."""
+        self._train(None, lambda run: run.fit())
 
-        def work() -> None:
-            if lacks_labels(data, design):
-                raise ValueError(NO_LABELS)
-            self.message.say("Encoding the data…")
-            Options.named(options)  # refuse a bad option before the slow part
-            model = Model(design, data.train, seed=options["seed"]) if given is None else given
-            run = Run(model, data.train, data.dev if len(data.dev) else None, **options)
-            self.message.show(None)
-            session.add_run(run)
-            self._fit(run, None)
-
-        self._in_thread(work)
+    def step(self) -> None:
+        """Train on one batch: the next of the run on show, or else the first of a new run."""
+        run = self.run
+        self._train(run if run and run.status in _UNFINISHED else None, lambda run: run.step())
 
     def resume(self) -> None:
-        """Go on from where the latest run stopped, or for more epochs if it has finished."""
-        run = self.session.runs[-1]
-        epochs = self.options_form.epochs.value if run.status == "finished" else None
-        self._in_thread(lambda: self._fit(run, epochs))
+        """Go on from where the run left off, or for more epochs if it has finished."""
+        if run := self.run:
+            epochs = self.options_form.epochs.value if run.status == "finished" else None
+            self._train(run, lambda run: run.fit(epochs))
+
+    def pause(self) -> None:
+        if self._asked is None:
+            self._ask(Run.pause)
 
     def stop(self) -> None:
-        self._stop_pressed.set()
-        if run := self._training:
-            run.stop()
+        self._ask(Run.stop)
+        if not self._busy:
+            self._settle()
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until training ends."""
         if self._thread:
             self._thread.join(timeout)
 
+    def wake(self, awake: bool) -> None:
+        with self._lock:
+            self._awake = awake
+            self._draw()
+
     def close(self) -> None:
-        self.stop()
-        self.wait()
+        if self.comm is not None:
+            self._awake = False
+            self._ask(Run.stop)
+            self.wait()
         super().close()
 
-    def _in_thread(self, work: Callable[[], None]) -> None:
+    def _ask(self, request: Callable[[Run], None]) -> None:
+        self._asked = request
+        if (run := self._training) and run.status == "running":
+            request(run)
+
+    def _started(self, run: Run) -> None:
+        if self._asked:  # pressed before the run could hear it
+            self._asked(run)
+        self.session.revision += 1
+
+    def _settle(self) -> None:
+        """Carry out a Stop that found the run paused, and tell the panels of the new weights."""
+        if self._asked is Run.stop and (run := self.run) and run.status == "paused":
+            run.stop()
+        self.session.revision += 1
+
+    def _train(self, run: Run | None, advance: Callable[[Run], Any]) -> None:
         if self._busy:  # a second click can arrive before the button greys out
             return
+        session, foreground = self.session, self.foreground.value
+        # Taken now, so that a later edit belongs to the next run.
+        given = session.model if session.model_is_given else None
+        plan = (session.data, session.design, given, self.options_form.chosen)
 
-        def guarded() -> None:
-            with self.message.catching():
-                work()
-            self._busy = False
-            self._update_buttons()
+        def work() -> None:
+            try:
+                with self.message.catching("Encoding the data…" if run is None else None):
+                    chosen = run or self._new_run(*plan)
+                    self.message.show(None)
+                    if foreground:
+                        self.message.say(_IN_FOREGROUND)
+                    self._fit(chosen, advance)
+                    self.message.show(None)
+            except KeyboardInterrupt:  # before the first batch
+                self.message.say("Interrupted.")
+            finally:
+                self._busy = False
+                self._settle()
 
-        self._busy = True
-        self._stop_pressed.clear()
+        self._busy, self._asked = True, None
         self._update_buttons()
-        self._thread = threading.Thread(target=guarded, name="workbench-training", daemon=True)
+        if foreground:
+            return work()
+        self._thread = threading.Thread(target=work, name="workbench-training", daemon=True)
         self._thread.start()
 
-    def _fit(self, run: Run, epochs: int | None) -> None:
+    def _new_run(self, data: Any, design: Any, given: Any, options: dict[str, Any]) -> Run:
+        if data is None or design is None:
+            raise ValueError("Load some data first." if data is None else "Compose a design first.")
+        if lacks_labels(data, design):
+            raise ValueError(NO_LABELS)
+        Options.named(options)  # refuse a bad option before the slow part
+        is_given = given is not None and given.design == design
+        model = given if is_given else Model(design, data.train, seed=options["seed"])
+        run = Run(model, data.train, data.dev if len(data.dev) else None, **options)
+        self.session.add_run(run)
+        return run
+
+    def _fit(self, run: Run, advance: Callable[[Run], Any]) -> None:
         # A live plot from wb.train would open in whichever cell happened to be running.
         theirs = run.callbacks
         kept = [callback for callback in theirs if not isinstance(callback, Redraw)]
-        run.callbacks = [*kept, _Stopper(self._stop_pressed), self._redraw]
+        sides = [Paced(draw, _SIDE_SHARE) for draw in (self._draw_readings, self._draw_pinned)]
+        run.callbacks = [*kept, _OnStart(self._started), Redraw(self._draw_curves), *sides]
         self._training = run
         try:
-            run.fit(epochs)
+            self.session.model = run.model
+            advance(run)
         finally:
             run.callbacks, self._training = theirs, None
-            self.session.revision += 1
 
     def _share_options(self) -> None:
         self.session.options = self.options_form.chosen
+
+    def _suit_design(self) -> None:
+        session = self.session
+        if session.model_is_given:
+            session.design = session.model.design
+        elif session.data is not None and session.design in (None, self._recipe):
+            examples = session.data.train
+            task = Task() if isinstance(examples, list) else Task.of(examples)
+            session.design = self._recipe = recipe(task.cells[0], task)
 
     def _name_design(self) -> None:
         design = self.session.design
         words = "Compose a design first." if design is None else shorten(repr(design), 240)
         self._design.show(tag("div", words, class_="wb-code"))
+        with self._lock:
+            self._update_buttons()
 
-    def _show_runs(self) -> None:
-        runs = self.session.runs
-        set_visible(self.view, bool(runs))
-        set_visible(self.overlay, len(runs) > 1)
-        named = {name: [run] for name, run in self.session.named_runs().items()}
-        self._redraw.runs = named if self.overlay.value else None
-        if runs:
-            self.view.show(runs[-1], self._redraw.runs)
-        self._update_buttons()
+    def _list_runs(self) -> None:
+        with self._lock:
+            names = tuple(self.session.named_runs())
+            if names != self.run_menu.options:
+                awake, self._awake = self._awake, False
+                self.run_menu.options = names
+                self.run_menu.value = names[-1] if names else None
+                self._awake = awake
+            self._draw()
+
+    def _draw(self) -> None:
+        with self._lock:
+            run, several = self.run, len(self.session.runs) > 1
+            self._update_buttons()
+            for part in (self.view, self.readings, self.downloads):
+                set_visible(part, run is not None)
+            for part in (self.overlay, self.run_menu):
+                set_visible(part, several)
+            first = "Load some data, then press" if self.session.data is None else "Press"
+            hint = tag("div", f"{first} Start, and the curves appear here.", class_="wb-empty")
+            self._empty.show(None if run else hint)
+            self._table.show(run_markup.runs_table(self.session.named_runs()) if several else None)
+            if run:
+                self._draw_curves(run, None)
+                self._draw_readings(run)
+            self._draw_pinned(run)
+
+    def _overlaid(self) -> dict[str, list[Run]] | None:
+        named = self.session.named_runs()
+        return {name: [run] for name, run in named.items()} if self.overlay.value else None
+
+    def _draw_curves(self, run: Run, seconds_left: float | None) -> None:
+        with self._lock:
+            if self._awake:
+                self.view.show(run, self._overlaid(), seconds_left)
+
+    def _draw_readings(self, run: Run) -> None:
+        with self._lock:
+            if self._awake:
+                self.readings.draw(reading_figures(run, self._overlaid()))
+
+    def _draw_pinned(self, run: Run | None) -> None:
+        if self._awake:
+            self.pinned.show(run)
 
     def _update_buttons(self) -> None:
-        session = self.session
-        status = session.runs[-1].status if session.runs else None
-        self.start_button.disabled = self._busy or session.data is None or session.design is None
-        first = "Load some data, then press Start" if session.data is None else "Press Start"
-        invitation = tag("div", f"{first}, and the curves appear here.", class_="wb-empty")
-        self._empty.show(None if session.runs else invitation)
-        self.stop_button.disabled = not self._busy
-        self.resume_button.disabled = self._busy or status not in ("ready", "stopped", "finished")
+        session, busy = self.session, self._busy
+        status = run.status if (run := self.run) else None
+        can_start = session.data is not None and session.design is not None
+        can_hear = busy and not self.foreground.value
+        self.start_button.disabled = busy or not can_start
+        self.pause_button.disabled = not can_hear
+        self.step_button.disabled = busy or not (can_start or status in _UNFINISHED)
+        self.stop_button.disabled = not (can_hear if busy else status == "paused")
+        self.resume_button.disabled = busy or status not in (*_UNFINISHED, "finished")
         self.resume_button.description = "Train more" if status == "finished" else "Resume"
+        self.foreground.disabled = self.run_menu.disabled = busy
