@@ -18,14 +18,18 @@ def map_figure(table: pd.DataFrame, classes: Sequence[object]) -> Figure:
     if column and "correct" not in table and "node" not in table:
         scale = [[step / 4, colour] for step, colour in enumerate(SEQUENTIAL)]
         look = {"colorscale": scale, "colorbar": {"thickness": 10, "outlinewidth": 0}}
-        traces.append(_points(table, None, color=chart_numbers(table[column]), **look))
+        traces.append(_points(table, color=chart_numbers(table[column]), **look))
     elif column:
         colours = dict(zip(classes, class_colours(classes), strict=True))
         groups = table.groupby(table[column].fillna("no label"), sort=False)
         for name, rows in sorted(groups, key=lambda group: rank(group[0])):
-            traces.append(_points(rows, name, color=colours.get(name, _GREY)))
+            colour, group = colours.get(name, _GREY), {"legendgroup": str(name)}
+            points = _points(rows, color=colour) | group
+            # The key has a trace of its own, or it would take the first point's cross.
+            key = {"x": [None], "y": [None], "name": chart_text(name, 24), "showlegend": True}
+            traces += [points, {**key, "mode": "markers", "marker": {"color": colour}, **group}]
     else:
-        traces.append(_points(table, None, color=DISTINCT[0]))
+        traces.append(_points(table, color=DISTINCT[0]))
     coloured = {"gold": ", by true label", "predicted": ", by prediction"}.get(column, "")
     kind = "subtrees" if "node" in table else "examples"
     layout = chart_layout(f"{len(table):,} {kind}{coloured}", height=320)
@@ -33,10 +37,13 @@ def map_figure(table: pd.DataFrame, classes: Sequence[object]) -> Figure:
     for axis, name, share in shares:
         layout[axis] = {"title": _axis_title(f"{name} component, {share:.0%} of the variance")}
     layout |= {"hovermode": "closest", "uirevision": f"{kind} {len(table)}"}
-    return {"data": traces, "layout": layout | {"legend": {"itemsizing": "constant"}}}
+    return {
+        "data": traces,
+        "layout": layout | {"legend": {"itemsizing": "constant", "tracegroupgap": 0}},
+    }
 
 
-def _points(rows: pd.DataFrame, name: object, **marker: Any) -> dict[str, Any]:
+def _points(rows: pd.DataFrame, **marker: Any) -> dict[str, Any]:
     if "correct" in rows:
         wrong = ~rows["correct"].fillna(True).to_numpy(bool)
         marker["symbol"] = ["x" if miss else "circle" for miss in wrong]
@@ -48,8 +55,7 @@ def _points(rows: pd.DataFrame, name: object, **marker: Any) -> dict[str, Any]:
         "hovertext": [chart_text(text, 70) for text in rows.get("phrase", rows.get("text"))],
         "hoverinfo": "text",
         "mode": "markers",
-        "name": chart_text(name, 24),
-        "showlegend": name is not None,
+        "showlegend": False,
         "marker": {"size": 7, "opacity": 0.85, "line": outline, **marker},
     }
 

@@ -53,6 +53,11 @@ class ExampleChooser(ipywidgets.VBox):
     def is_a_copy(self) -> bool:
         return self.model is not self.session.model
 
+    @property
+    def is_moving(self) -> bool:
+        """Whether training is changing the weights that are being looked at."""
+        return not self.is_a_copy and self.run is not None and self.run.status == "running"
+
     def predictions(self) -> pd.DataFrame:
         if self.split.value not in self.scored:
             self.scored[self.split.value] = analysis.predictions(self.model, self.examples)
@@ -67,8 +72,9 @@ class ExampleChooser(ipywidgets.VBox):
         if self._given is not None:
             self.models = {"from Python": self._given, **self.models}
         # Weights that moved between two looks would pass for the effect of an edit.
-        training = self.run is not None and self.run.status == "running"
-        self.model = copy.deepcopy(session.model) if training else session.model
+        self.model = session.model
+        if self.is_moving:
+            self.model = copy.deepcopy(session.model)
         names = list(splits_of(session.data))
         # A model from Python may never have seen this data, so all of it is fair to look at.
         liked = [self.split.value, "all" if session.model_is_given else None, "dev", names[0]]

@@ -136,6 +136,9 @@ class InspectPanel(Panel):
         with self._lock:
             if self.inspection is None:
                 return
+            if self.chooser.is_moving:
+                return self.refresh()
+            selected = self._selected_in_original() if selected is None else selected
             shown, self._drawing = Shown(self.inspection), True
             with self.message.catching():
                 try:
@@ -152,6 +155,16 @@ class InspectPanel(Panel):
                         )
                     self._drawing = False
                 self._update_tool()
+
+    def _selected_in_original(self) -> list[int]:
+        """The selection outlives a change of tool, even if it is in an edited tree."""
+        contrast = self.view.shown and self.view.shown.contrast
+        if not (contrast and self.view.selected and self.view.selection):
+            return self.view.selected
+        tree, node = self.view.selection
+        if (tree := tree - len(contrast.origins)) < 0:
+            return self.view.selected
+        return [tree, was] if (was := contrast.origins[tree][node]) >= 0 else []
 
     def _open_tool(self) -> None:
         self._empty.show(None)

@@ -241,10 +241,11 @@ def _verdict(inspection: Inspection) -> str | None:
 def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
     facts: list[Facts] = [[] for _ in range(tree.node_count)]
     for name in tree.column_names:
-        if name != "word":
+        if name not in ("word", "deps"):
             for node, value in enumerate(tree.column(name)):
                 if value not in (None, "_"):
-                    facts[node].append(("true label" if name == "label" else name, number(value)))
+                    text = shorten(number(value), 60)
+                    facts[node].append(("true label" if name == "label" else name, text))
     for node in unknown:
         facts[node].append(("vocabulary", "unknown to the model"))
     return facts

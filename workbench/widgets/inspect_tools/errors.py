@@ -115,7 +115,7 @@ def _matrix(counts: pd.DataFrame, marked: tuple[int, int] | None) -> Markup | No
         cells = []
         for column, count in enumerate(numbers):
             # Shaded by its share of the row, so that a rare class's mistakes stand out too.
-            share = 12 + 58 * count / sum(numbers) if count else 4
+            share = 12 + 58 * count / max(sum(numbers), 1)
             about = f"{count:,} of {counts.index[row]} taken for {counts.columns[column]}"
             look = {"style": f"--wb-share:{share:.0f}%", "title": about}
             look |= {"class_": "wb-diagonal"} if row == column else {}
