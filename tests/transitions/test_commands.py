@@ -14,7 +14,7 @@ def test_train_resume_and_parse(tmp_path, capsys):
     trees.write(source)
     options = ["--task", "parse", "--hidden", "8", "--epochs", "1", "--quiet"]
     assert main(["train", source, "--out", run, *options]) == 0
-    assert "System: arc-standard; 0 trees" in capsys.readouterr().out
+    assert "System: arc-hybrid; 0 trees" in capsys.readouterr().out
     assert main(["train", "--resume", "--out", run, "--epochs", "2", "--quiet"]) == 0
     assert len((tmp_path / "run" / "history.csv").read_text().splitlines()) == 3
     assert "las" in json.loads((tmp_path / "run" / "scores.json").read_text())["dev"]

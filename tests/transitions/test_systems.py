@@ -52,17 +52,26 @@ def test_the_lazy_oracle_swaps_less():
     assert 0 < lazy < eager
 
 
-def test_projectivising_lifts_only_to_ancestors():
+def lifted_one_at_a_time(parents):
+    def ancestors(word):
+        return [] if word < 0 else [word, *ancestors(parents[word])]
+
+    def crosses(word):
+        between = range(*sorted((word, parents[word])))
+        return parents[word] >= 0 and any(parents[word] not in ancestors(w) for w in between)
+
+    while crossing := list(filter(crosses, range(len(parents)))):
+        word = max(crossing, key=lambda word: len(ancestors(word)))
+        parents[word] = parents[parents[word]]
+    return parents
+
+
+def test_projectivising_lifts_the_deepest_crossing_dependent_first():
     assert projectivise([2, 3, -1, 2]) == [2, 2, -1, 2]
-    for tree in random_trees(100, projective=False, longest=12):
-        parents = tree.parents.tolist()
-        lifted = projectivise(parents)
+    for tree in random_trees(200, projective=False, longest=14):
+        lifted = projectivise(tree.parents.tolist())
+        assert lifted == lifted_one_at_a_time(tree.parents.tolist())
         assert is_projective([parent + 1 for parent in lifted]) and lifted.count(-1) == 1
-        assert (lifted == parents) == is_projective(tree.heads)
-        for word, new in enumerate(lifted):
-            while word != new and word >= 0:
-                word = parents[word]
-            assert word == new
 
 
 def hybrid_moves(stack, front, size):

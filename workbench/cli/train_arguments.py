@@ -61,7 +61,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add(
         "--system",
         choices=("arc-standard", "swap", "lazy-swap", "arc-hybrid"),
-        help="the parser's transitions (default: arc-standard, or lazy-swap if many arcs cross)",
+        help="the parser's transitions (default: arc-hybrid, or lazy-swap if many arcs cross)",
     )
     add("--cell", choices=CELLS, help="default: tree-lstm, or lstm for sentences without heads")
     for name, what in {"embedding": "word vectors", "hidden": "cell's state"}.items():

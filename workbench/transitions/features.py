@@ -82,9 +82,9 @@ class Fixed(Block):
                 problem = "Pretrained vectors are for words and their parts."
             if problem:
                 raise FeatureError(problem, self.features, spec.place)
-        if self.vectors is None:
-            check_width(self, self.width)
-        self.parts()
+        if self.vectors is None and self.width is None:
+            raise ValueError(f"Fixed needs a width, as in Fixed({self.features!r}, 64).")
+        self.parts()  # checks the other arguments
 
     @property
     def specs(self) -> tuple[Spec, ...]:

@@ -39,28 +39,23 @@ def in_order(parents: list[int]) -> list[int]:
     return places
 
 
-def _crossing(parents: list[int]) -> list[int]:
-    """The words whose arc passes over a word that does not descend from their head."""
-    places = np.array(in_order(parents))
-    low, high = places.copy(), places.copy()  # a subtree is one run of places
-    for word in np.argsort(-shape.climb(np.array(parents))[0]).tolist():
-        if (head := parents[word]) >= 0:
-            low[head], high[head] = min(low[head], low[word]), max(high[head], high[word])
-
-    def crosses(word: int, head: int) -> bool:
-        under = places[min(word, head) : max(word, head)]
-        return bool(under.min() < low[head] or under.max() > high[head])
-
-    return [w for w, head in enumerate(parents) if head >= 0 and crosses(w, head)]
-
-
 def projectivise(parents: list[int]) -> list[int]:
-    """Reattach the deepest crossing dependent to its grandparent, until no arcs cross."""
-    parents = list(parents)
-    while not shape.is_projective([parent + 1 for parent in parents]):
-        depths = shape.climb(np.array(parents))[0]
-        word = max(_crossing(parents), key=depths.__getitem__)
-        parents[word] = parents[parents[word]]
+    """Reattach the deepest crossing dependent to its grandparent, until no arcs cross.
+
+    Done from the leaves up, each finished subtree is a run of words. A head keeps the dependents
+    whose runs join up with its own, and hands the others to its parent.
+    """
+    if shape.is_projective([parent + 1 for parent in parents]):
+        return parents
+    parents, children = list(parents), _children(parents)
+    low, high = list(range(len(parents))), list(range(len(parents)))
+    for head in np.argsort(-shape.climb(np.array(parents))[0]).tolist():
+        for _, word in sorted((abs(word - head), word) for word in children[head]):
+            if high[word] + 1 == low[head] or low[word] - 1 == high[head]:
+                low[head], high[head] = min(low[head], low[word]), max(high[head], high[word])
+            else:
+                parents[word] = parents[head]
+                children[parents[head]].append(word)
     return parents
 
 

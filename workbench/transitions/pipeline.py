@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, overload
 from zlib import crc32
@@ -193,9 +193,7 @@ class Pipeline(Model):
                 total += sum(float(loss) / size for loss, size in losses)
         return total / len(weights)
 
-    def _predict(
-        self, trees: Sequence[Tree], beam: int | None, oracle: Collection[str] = ()
-    ) -> list[dict[str, list[Any]]]:
+    def _predict(self, trees: Sequence[Tree], beam: int | None) -> list[dict[str, list[Any]]]:
         """Each sentence's predicted columns. Those of like length are decoded together."""
         check_beam(beam)
         sizes = np.array([len(tree) for tree in trees], dtype=np.int64)
@@ -205,7 +203,7 @@ class Pipeline(Model):
         with threads.managed(self.device):
             for group in np.split(order, np.flatnonzero(np.diff(batches)) + 1) if trees else ():
                 some = [trees[number] for number in group.tolist()]
-                decoding = Decoding(self, some, oracle, width=beam)
+                decoding = Decoding(self, some, width=beam)
                 found.update(zip(group.tolist(), decoding.annotations(), strict=True))
         return [found[number] for number in range(len(trees))]
 
