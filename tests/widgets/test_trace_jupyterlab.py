@@ -32,6 +32,7 @@ def test_force_practise_type_and_reload(notebook, page):
 
     # Following the oracle asks the kernel; stepping and hovering do not.
     press(panel, "Oracle")
+    expect(panel.get_by_role("button", name="Oracle")).to_have_attribute("aria-pressed", "true")
     expect(panel.locator(".wb-facts")).to_contain_text("right head3 of 3")
     sent.clear()
     page.keyboard.press("ArrowRight")
@@ -40,11 +41,11 @@ def test_force_practise_type_and_reload(notebook, page):
     assert where.text_content() == "parser step 2 of 6"
     assert not [frame for frame in sent if "custom" in str(frame)]
 
-    press(panel, "Force RIGHT_ARC(amod)")
+    panel.get_by_role("button", name="Force RIGHT_ARC").first.click()
     expect(panel.locator(".wb-facts")).to_contain_text("forcing changed“Small”, “owls”")
-    expect(panel.locator(".wb-choice", has_text="forced")).to_contain_text("RIGHT_ARC(amod)")
+    expect(panel.locator(".wb-choice", has_text="forced")).to_contain_text("RIGHT_ARC")
     expect(lab.run(1)).to_contain_text(
-        re.compile(r"\('parser', 2\): 'RIGHT_ARC\(amod\)'} \[\d, 1, \d\] RIGHT_ARC\(amod\)")
+        re.compile(r"\('parser', 2\): 'RIGHT_ARC\(\w+\)'} \[\d, 1, \d\] RIGHT_ARC")
     )
     page.keyboard.press("Control+s")
     expect(page.locator(".jp-mod-dirty")).to_have_count(0)

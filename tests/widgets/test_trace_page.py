@@ -83,7 +83,8 @@ def test_a_step_shows_what_the_network_weighed_read_and_computed(opened):
 
     hidden = page.locator(".wb-layers > button:text-is('hidden') + canvas")
     unit = int(track.activations["hidden"][3].argmax())
-    hidden.hover(position={"x": hidden.bounding_box()["width"] * (unit + 0.5) / 16, "y": 5})
+    across = (unit + 0.5) / track.activations["hidden"].shape[1]
+    hidden.hover(position={"x": hidden.bounding_box()["width"] * across, "y": 5})
     said, value = page.locator(".wb-layers > .wb-number:has-text('unit')").inner_text().split(": ")
     assert said == f"unit {unit}"
     assert float(value) == pytest.approx(track.activations["hidden"][3, unit], rel=0.01)

@@ -88,6 +88,14 @@ def test_the_panel_takes_the_sessions_example_and_saves_words_as_text(trees):
     assert panel.trace.words == trees[0].words
 
 
+def test_a_typed_sentence_is_parsed_for_a_model_that_needs_a_tree(parser, trees):
+    spinn = wb.SPINN(trees, 4)
+    panel = TracePanel(Session(model=spinn, parser=parser))
+    panel.sentence.value = "The soup was good."
+    expected = spinn.trace(parser.parse("The soup was good."))
+    assert panel.trace.tracks[0].arcs() == expected.tracks[0].arcs()
+
+
 def test_closing_the_panel_frees_it_and_its_trace(parser, trees):
     session = Session(data=trees, model=parser)
     panel = TracePanel(session)

@@ -40,7 +40,7 @@ function shortlist(step, choices) {
   const kept = new Set(isScored(choices) || moves.size === 1 ? [...legal, ...tempting] : []);
   for (const choice of choices) if ([step.action, step.oracle].includes(choice.action)) kept.add(choice);
   for (const own of moves.size <= FEW_MOVES ? moves.values() : []) {
-    if (!own.some((choice) => kept.has(choice))) kept.add(bestOf(own));
+    if (!own.some((choice) => kept.has(choice) && choice.verdict !== "illegal")) kept.add(bestOf(own));
   }
   return choices.filter((choice) => kept.has(choice));
 }

@@ -12,6 +12,7 @@ from workbench.model.analysis.spreadsheets import table_bytes
 from workbench.transitions.parser import Parser
 from workbench.transitions.pipeline import MAX_BEAM, Pipeline
 from workbench.transitions.sentences import as_sentence
+from workbench.transitions.spinn import SPINN
 from workbench.transitions.systems import SYSTEMS, System
 from workbench.transitions.trace import Trace
 from workbench.transitions.walk import has_gold
@@ -187,9 +188,9 @@ class TracePanel(Panel):
             options["side"] = self.side.value
         elif isinstance(example, Pair):
             example = example[self.side.value]
-        if isinstance(tracer, System) and not has_gold(tracer, example := as_sentence(example)):
+        if _lacks_gold(tracer, example):
             name, parser = self._parser()
-            example = parser.parse(example)
+            example = parser.parse(as_sentence(example))
             borrowed.append(f"With no gold tree here, the oracle aims at the parse by {name}.")
         if _takes(tracer, "beam") and self.beam.value > 1:
             options["beam"] = self.beam.value
@@ -235,6 +236,14 @@ def _can_trace(model: Any) -> bool:
 
 def _takes(tracer: Any, option: str) -> bool:
     return _can_trace(tracer) and option in inspect.signature(tracer.trace).parameters
+
+
+def _lacks_gold(tracer: Any, example: Any) -> bool:
+    """Whether the tracer can only follow a gold answer, and this sentence comes without one."""
+    if isinstance(tracer, System):
+        return not has_gold(tracer, as_sentence(example))
+    is_given = isinstance(tracer, SPINN) and tracer.transitions == "given"
+    return is_given and not isinstance(example, Pair) and as_sentence(example).parents is None
 
 
 def _noting(trace: Trace, notes: list[str]) -> Trace:
