@@ -207,6 +207,13 @@ def test_the_tree_on_show_in_the_data_tab_is_the_one_tried(bench, data):
     assert bench.compose_panel.trial.example == data.train[1]
 
 
+def test_a_parser_is_not_taken_for_a_broken_design(panel, data):
+    panel.model = wb.Parser(data.train)
+    assert panel.editor.diagram["status"] == "pipeline"
+    do(panel, "add", group="Recipes", title="Bag of words")
+    assert panel.editor.diagram["status"] == "fits"
+
+
 def test_the_manual_runs_as_written(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs" / "composing.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)

@@ -105,7 +105,7 @@ def _refilled(block: Block, filled: Mapping[Any, Chain]) -> Chain:
 def _rewritten(chain: Chain, change: Callable[[Block], Chain], names: set[str]) -> Chain:
     """Change the blocks that read any of these steps. A block is dropped with all that feeds it
     and all that it feeds."""
-    parts = []
+    parts: list[Block] = []
     for block in stages(chain):
         new: Chain = block
         inner = slots(block)

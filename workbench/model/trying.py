@@ -12,8 +12,8 @@ import numpy as np
 from workbench.blocks.base import Block
 from workbench.blocks.editing import Address, stages
 from workbench.blocks.fitting import Fit, fit
-from workbench.blocks.structure import Pipe
 from workbench.blocks.sites import Site
+from workbench.blocks.structure import Pipe
 from workbench.blocks.tracing import Graph
 from workbench.blocks.values import Repeat, Scores, Value, terms_in
 from workbench.model.inspection import Inspection

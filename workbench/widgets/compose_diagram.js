@@ -1,5 +1,10 @@
 // Draw a design. Whatever can be selected has data-id and the role treeitem.
 
+const NO_DIAGRAM = {
+  empty: "The design is empty. Click a recipe, or add blocks: an input, a cell, Root and a head.",
+  pipeline: "The model is a pipeline, whose components are edited in Python. Click a recipe to compose another design.",
+};
+
 function selectable(made, id, label) {
   made.dataset.id = id;
   made.tabIndex = -1;
@@ -88,8 +93,7 @@ function drawProblem({ words, repairs }) {
 
 function drawDiagram({ blocks = [], problem, status }) {
   if (!blocks.length) {
-    const words = "The design is empty. Click a recipe, or add blocks: an input, a cell, Root and a head.";
-    return [element("div", "wb-empty", status ? words : "Checking the design…")];
+    return [element("div", "wb-empty", NO_DIAGRAM[status] ?? "Checking the design…")];
   }
   const stages = blocks.map(drawBlock);
   if (problem) stages[problem.under].append(drawProblem(problem));

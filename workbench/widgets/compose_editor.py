@@ -15,6 +15,7 @@ from workbench.blocks.errors import DataError
 from workbench.blocks.fitting import Fit, fit
 from workbench.blocks.heads import Classify
 from workbench.blocks.repairs import repairs
+from workbench.transitions.components import Components
 from workbench.trees import Pairs, Treebank
 
 from . import compose_scene as scene
@@ -36,7 +37,7 @@ class Editor(anywidget.AnyWidget):
         "dom.js", "compose_diagram.js", "compose_palette.js", "compose_details.js", "compose.js"
     )
     _css = asset("theme.css", "compose.css")
-    offers = traitlets.List().tag(sync=True)
+    offers: Any = traitlets.List().tag(sync=True)
     diagram = traitlets.Dict().tag(sync=True)
     state = traitlets.Dict().tag(sync=True)
 
@@ -67,7 +68,7 @@ class Editor(anywidget.AnyWidget):
     def found(self) -> Fit | None:
         """The check of the design as it now stands."""
         design = self.draft.design
-        if design is None:
+        if design is None or isinstance(design, Components):
             return None
         if self._found is None or self._found.design is not design:
             self._found = fit(design, self.examples)
@@ -161,7 +162,7 @@ class Editor(anywidget.AnyWidget):
 
     def _verdict(self, found: Fit | None) -> dict[str, Any]:
         if found is None:
-            return {"status": "empty"}
+            return {"status": "empty" if self.draft.design is None else "pipeline"}
         if found.error is not None and (at := found.misfit):
             words = in_words(found.error)
             is_unlabelled = isinstance(found.error, DataError) and not self.task.labelled

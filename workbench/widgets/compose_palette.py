@@ -116,7 +116,7 @@ def _guessed(kind: Any) -> Entry | None:
     return None
 
 
-def _subclasses(kind: type) -> Iterator[type]:
+def _subclasses(kind: type[Block]) -> Iterator[type[Block]]:
     for subclass in kind.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
@@ -131,7 +131,7 @@ class Palette:
     """`groups` holds the entries by group and title."""
 
     def __init__(self) -> None:
-        public = {n: kind for n, kind in BLOCKS.items() if n in workbench.__all__}
+        public = {n: kind for n, kind in BLOCKS.items() if n in dir(workbench)}
         public = {n: k for n, k in public.items() if k.__module__.startswith("workbench.blocks")}
         guessed = {name: _guessed(kind) for name, kind in public.items()}
         entries = {name: entry for name, entry in guessed.items() if entry} | _ready_made()

@@ -13,18 +13,19 @@ from workbench.blocks.base import Block, as_block
 from workbench.model import Model
 from workbench.model.trying import try_block
 from workbench.training import Run
+from workbench.transitions.components import Components
 
 from .compose_code import CodeView
 from .compose_editor import Editor
 from .compose_python import script
 from .compose_trial import TrialView
-from .controls import Message, Panel, on_change, row, set_visible
-from .session import Session
+from .controls import Message, on_change, row, set_visible
+from .session import Session, SessionPanel
 
 _NEXT_RUN = "the next run"
 
 
-class ComposePanel(Panel):
+class ComposePanel(SessionPanel):
     """Build a design by clicking. It is `design`, and a design assigned to that shows here.
 
     `data` gives the sizes that depend on it, and the trees to try blocks on. While not `awake`,
@@ -52,44 +53,19 @@ class ComposePanel(Panel):
         super().__init__(
             self.editor, buttons, self.message, self.trial, self.code, kind="wb-compose"
         )
-        self._watched = {
-            "data": self._follow_data,
-            "design": self._follow_design,
-            "model": self._follow_model,
-            "example": self._follow_example,
-            "runs": self._follow_runs,
-            "options": self._show_python,
-            "revision": self._show_python,
-        }
-        for name, follow in self._watched.items():
-            session.observe(follow, name)
         on_change(self._show_trial, self.try_button)
         on_change(self._show_python, self.python_button, self.code_for)
         self._shell = get_ipython()
         if self._shell:
             self._shell.events.register("post_run_cell", self._after_cell)
-        self.editor.take(session.design)
-        self._follow_data()
-        self._follow_runs()
+        self.follow(self._follow_design, "design")
+        self.follow(self._follow_model, "model")
+        self.follow(self._follow_data, "data")
+        self.follow(self._follow_example, "example")
+        self.follow(self._follow_runs, "runs")
+        self.follow(self._show_python, "options", "revision")
         self.editor.draft.past.clear()
         self.wake(awake)
-
-    @property
-    def design(self) -> Any:
-        """The design as it now stands, whether or not it fits. None if it is empty."""
-        return self.session.design
-
-    @design.setter
-    def design(self, design: Block | None) -> None:
-        self.session.design = design
-
-    @property
-    def data(self) -> Any:
-        return self.session.data
-
-    @data.setter
-    def data(self, data: Any) -> None:
-        self.session.data = data
 
     def offer(self, block: Any, title: str | None = None) -> None:
         """Put a torch function, a module or a chain of blocks in the palette."""
@@ -100,12 +76,14 @@ class ComposePanel(Panel):
         """The code for one of the runs, or by default for the one that Start would begin."""
         session, remark = self.session, ""
         if run is None:
-            if session.design is None:
-                return "# The design is empty.\n"
+            if session.design is None or isinstance(session.design, Components):
+                return "# Nothing has been composed.\n"
             if session.model_is_given and session.model.design == session.design:
                 remark = "Start goes on from your model's weights; this starts from new ones."
             return script(session.data, session.design, session.options, self._seed, remark)
         model: Any = run.model
+        if type(model) is not Model:
+            return f"# This run's {type(model).__name__} was made in Python.\n"
         options = {field.name: getattr(run.options, field.name) for field in fields(run.options)}
         if run.status != "finished":
             remark = f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
@@ -115,7 +93,7 @@ class ComposePanel(Panel):
         """Save the diagram, with its types and sizes, as one page that needs no network."""
         found = self.editor.found
         if found is None:
-            raise ValueError("The design is empty, so there is nothing to save.")
+            raise ValueError("Nothing has been composed, so there is nothing to save.")
         shown: Any = found.design
         if found.error is None and found.vocabularies is not None:
             shown = Model.assemble(found.design, found.form, found.vocabularies, 0, "cpu")
@@ -130,11 +108,8 @@ class ComposePanel(Panel):
         self._show()
 
     def close(self) -> None:
-        if self.comm is not None:
-            for name, follow in self._watched.items():
-                self.session.unobserve(follow, name)
-            if self._shell:
-                self._shell.events.unregister("post_run_cell", self._after_cell)
+        if self.comm is not None and self._shell:
+            self._shell.events.unregister("post_run_cell", self._after_cell)
         super().close()
 
     def _after_cell(self, _: object) -> None:
@@ -145,20 +120,20 @@ class ComposePanel(Panel):
         self._show_python()
         self._show_trial()
 
-    def _follow_design(self, _: object) -> None:
+    def _follow_design(self) -> None:
         if self.session.design is not self.editor.draft.design:
             self.editor.take(self.session.design)
             self._show()
 
-    def _follow_example(self, _: object) -> None:
+    def _follow_example(self) -> None:
         if self.session.example is not None:
             self.trial.turn_to(self.session.example)
 
-    def _follow_model(self, _: object) -> None:
+    def _follow_model(self) -> None:
         if self.session.model_is_given:
             self.session.design = self.session.model.design
 
-    def _follow_data(self, _: object = None) -> None:
+    def _follow_data(self) -> None:
         session, editor = self.session, self.editor
         with editor.lock:
             untouched = session.design is None or session.design == self._recipe
@@ -169,7 +144,7 @@ class ComposePanel(Panel):
                 session.design = self._recipe = editor.recipe()
             self.wake(awake)
 
-    def _follow_runs(self, _: object = None) -> None:
+    def _follow_runs(self) -> None:
         for run in self.session.runs:
             self._data_of.setdefault(run, self.session.data)
         chosen, names = self.code_for.value, [_NEXT_RUN, *self.session.named_runs()]
@@ -183,7 +158,7 @@ class ComposePanel(Panel):
         self._show_python()
         self._show_trial()
 
-    def _show_python(self, _: object = None) -> None:
+    def _show_python(self) -> None:
         wanted = self.python_button.value
         set_visible(self.code, wanted)
         set_visible(self.code_for, wanted and bool(self.session.runs))

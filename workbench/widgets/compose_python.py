@@ -57,7 +57,7 @@ def _design(design: Block) -> tuple[list[str], str]:
         return [], f"design = bench.design  # it holds objects that you made in Python: {kinds}"
     text = _laid_out(design, "", "design = ")
     used = {type(block).__name__ for block in blocks if type(block) in BLOCKS.values()}
-    names = sorted(used.intersection(workbench.__all__))
+    names = sorted(used.intersection(dir(workbench)))
     line = f"from workbench import {', '.join(names)}"
     wrapped = _listing("from workbench import ", names)
     imports = [line if len(line) <= LINE else wrapped] if names else []
@@ -66,11 +66,11 @@ def _design(design: Block) -> tuple[list[str], str]:
     ]
     missing = []
     for thing in dict.fromkeys(thing for thing in own if "." not in source(thing)):
-        module = sys.modules.get(thing.__module__)
-        if thing.__module__ != "__main__" and getattr(module, thing.__name__, None) is thing:
-            imports.append(f"from {thing.__module__} import {thing.__name__}")
+        module, name = sys.modules.get(thing.__module__), thing.__name__
+        if thing.__module__ != "__main__" and getattr(module, name, None) is thing:
+            imports.append(f"from {thing.__module__} import {name}")
         else:
-            missing.append(thing.__name__)
+            missing.append(name)
     note = f"# First run your own definition of {', '.join(missing)}.\n" if missing else ""
     return imports, note + text
 

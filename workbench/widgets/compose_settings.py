@@ -88,7 +88,7 @@ def form(design: Chain, at: Address, columns: Sequence[str]) -> list[dict[str, A
         names_column = name == "column" or (
             isinstance(block, Embed | Column | Node) and name in ("key", "name")
         )
-        field = {"name": name, "kind": "text", "value": _written(value)}
+        field: dict[str, Any] = {"name": name, "kind": "text", "value": _written(value)}
         if isinstance(value, bool) and _annotation(block, name) == "bool":
             field |= {"kind": "tick", "value": value}
         elif _annotation(block, name) == "bool | None":
