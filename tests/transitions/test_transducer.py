@@ -11,6 +11,7 @@ import workbench as wb
 from tests.transitions import equations
 from tests.transitions.equations import END, gradients, with_large_weights
 from workbench.transitions.transducer import aligned
+from workbench.transitions.transducer.alignment import even_alignment, late_alignment
 from workbench.transitions.transducer.model import edit_distance
 
 MOST = 2
@@ -133,16 +134,16 @@ def test_alignments_are_cached_until_the_next_refresh(monkeypatch):
 
 def test_it_learns_with_its_own_alignments_and_survives_saving(tmp_path):
     random = np.random.default_rng(0)
-    texts = [random.choice([*"ab-"], random.integers(2, 7)).tolist() for _ in range(700)]
+    texts = [random.choice([*"ab-"], random.integers(2, 7)).tolist() for _ in range(450)]
     data = [(text, [symbol.upper() for symbol in text if symbol != "-"]) for text in texts]
-    model = wb.Transducer(data, 24, block=2, max_symbols=3, warm_up=1500, kernels="torch")
-    options = {"lr": 0.02, "progress": False, "checkpoint": tmp_path / "run.wb"}
+    model = wb.Transducer(data, 24, block=2, max_symbols=3, kernels="torch")
+    options = {"lr": 0.02, "progress": False, "diagnose": False, "checkpoint": tmp_path / "run.wb"}
     wb.train(model, data[50:], data[:50], epochs=8, **options)
     scores = model.evaluate(data[:50])
     assert scores["accuracy"] > 0.9 and scores["error_rate"] < 0.05
     model.save(tmp_path / "model.wb")
     for twin in (wb.load(tmp_path / "model.wb"), copy.deepcopy(model)):
-        assert type(twin) is wb.Transducer and twin.seen == model.seen > 1500
+        assert type(twin) is wb.Transducer and twin.seen == model.seen > model.warm_up
         assert twin.predict(data[:50], 2)["output"].equals(model.predict(data[:50], 2)["output"])
     resumed = wb.train(
         wb.load(tmp_path / "model.wb"), data[50:], data[:50], epochs=9, resume=True, **options
@@ -229,3 +230,11 @@ def test_bad_settings_and_a_finished_stream():
 )
 def test_edit_distance(first, second, distance):
     assert edit_distance([*map(ord, first)], [*map(ord, second)]) == distance
+
+
+def test_first_guesses_fit_whatever_can_be_aligned():
+    assert even_alignment(3, 8).tolist() == [2, 5, 7] and late_alignment(3, 8).tolist() == [5, 6, 7]
+    for symbols, blocks in itertools.product(range(1, 12), repeat=2):
+        for guess in (even_alignment(symbols, blocks), late_alignment(symbols, blocks)):
+            assert (np.diff([0, *guess]) >= 0).all() and guess[-1] == blocks - 1
+            assert np.bincount(guess).max() == -(-symbols // blocks)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
@@ -11,7 +12,12 @@ import numpy as np
 from workbench.blocks.errors import Misfit
 from workbench.blocks.vocabulary import UNKNOWN
 from workbench.engine.encoded import Batch, Encoded
-from workbench.transitions.transducer.alignment import actions_of, best_alignments, flat_alignment
+from workbench.transitions.transducer.alignment import (
+    actions_of,
+    best_alignments,
+    even_alignment,
+    late_alignment,
+)
 from workbench.transitions.transducer.examples import Example, Frames, each_example
 from workbench.transitions.transducer.stepping import Decoder
 
@@ -21,6 +27,8 @@ if TYPE_CHECKING:
 # The most that one example may cost to align: its symbols times its blocks.
 MAX_HYPOTHESES = 250_000
 _HYPOTHESES_AT_ONCE = 1500
+_FRAMES_PER_HYPOTHESIS = 30  # that take about as much memory
+_SHARE_TIMED_ALONE = 0.1  # of first guesses, so that the model also learns to wait
 
 
 class Target(NamedTuple):
@@ -58,7 +66,10 @@ def as_target(example: Example, model: Transducer) -> Target:
 
 def align(model: Transducer, targets: Sequence[Target]) -> list[np.ndarray]:
     """The model's own alignment of each target."""
-    groups = np.cumsum([len(target.output) + 1 for target in targets]) // _HYPOTHESES_AT_ONCE
+    sizes = [
+        len(target.output) + 1 + len(target.input) // _FRAMES_PER_HYPOTHESIS for target in targets
+    ]
+    groups = np.cumsum(sizes) // _HYPOTHESES_AT_ONCE
     found: list[np.ndarray] = []
     for count in np.unique(groups, return_counts=True)[1].tolist():
         inputs, _, outputs, _ = zip(*targets[len(found) : len(found) + count], strict=True)
@@ -83,15 +94,28 @@ class Aligned:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def _fill(self, known: dict[int, np.ndarray], numbers: list[int], flat: bool = False) -> None:
-        model, targets = self.model, self.targets
-        known |= {k: given for k in numbers if (given := targets[k].alignment) is not None}
-        missing = {k: targets[k] for k in numbers if k not in known}
-        found = (
-            [flat_alignment(len(t.output), t.blocks, model.start) for t in missing.values()]
-            if flat
-            else align(model, list(missing.values()))
-        )
+    @cached_property
+    def _longest(self) -> dict[int, int]:
+        """By number of blocks, the length of the longest output."""
+        return dict(sorted((target.blocks, len(target.output)) for target in self.targets))
+
+    def _first_guess(self, target: Target, luck: float) -> np.ndarray:
+        size, blocks = len(target.output), target.blocks
+        if self.model.start == "even":
+            return even_alignment(size, blocks)
+        # Timing that gives away the length of the output teaches the model to rely on it.
+        length = size if luck < _SHARE_TIMED_ALONE else self._longest[blocks]
+        return late_alignment(length, blocks)[:size]
+
+    def _fill(self, known: dict[int, np.ndarray], numbers: list[int], guess: Any = None) -> None:
+        """Align those that are not known yet: by the model, or by a first guess with this seed."""
+        known |= {k: given for k in numbers if (given := self.targets[k].alignment) is not None}
+        missing = {k: self.targets[k] for k in numbers if k not in known}
+        if guess is None:
+            found = align(self.model, list(missing.values()))
+        else:
+            luck = np.random.default_rng(guess).random(len(missing))
+            found = list(map(self._first_guess, missing.values(), luck))
         known.update(zip(missing, found, strict=True))
 
     def encoded(self, numbers: list[int], known: dict[int, np.ndarray] | None = None) -> Encoded:
@@ -113,7 +137,7 @@ class Aligned:
                     self._period, self._cache = period, {}
                 # Dropout follows a batch's places in its own part, so each part needs a seed.
                 known, noise = self._cache, crc32(str(period).encode(), seed % 2**32)
-                self._fill(known, numbers, flat=int(model.seen) < model.warm_up)
+                self._fill(known, numbers, noise if int(model.seen) < model.warm_up else None)
             places = np.split(np.arange(len(numbers)), ends[start + 1 : stop] - ends[start])
             yield from self.encoded(numbers, known).batches(places, noise)
             start = stop

@@ -53,11 +53,13 @@ def best_alignments(decoder: Decoder, targets: Sequence[np.ndarray], most: int) 
     ]
 
 
-def flat_alignment(symbols: int, blocks: int, start: str) -> np.ndarray:
-    """A first guess: spread "even" over the blocks, or one to a block and as "late" as can be."""
-    places = np.arange(symbols)
-    even = ((places + 1) * blocks - 1) // max(symbols, 1)
-    return even if start == "even" else np.maximum(even, places + blocks - symbols)
+def even_alignment(symbols: int, blocks: int) -> np.ndarray:
+    return ((np.arange(symbols) + 1) * blocks - 1) // max(symbols, 1)
+
+
+def late_alignment(symbols: int, blocks: int) -> np.ndarray:
+    """One symbol to a block, ending in the last; with too many for that, an even spread."""
+    return np.maximum(even_alignment(symbols, blocks), np.arange(symbols) + blocks - symbols)
 
 
 def actions_of(target: np.ndarray, alignment: np.ndarray, blocks: int) -> np.ndarray:

@@ -40,6 +40,7 @@ from workbench.transitions.transducer.streaming import Stream
 
 _LIMITS = {"max_symbols": (1, 100), "refresh": (1, 100_000), "warm_up": (0, 10**12)}
 _FRAMES_AT_ONCE = 5000
+_LONGEST_WARM_UP = 50_000  # by default
 
 
 class Transducer(Model):
@@ -47,8 +48,8 @@ class Transducer(Model):
 
     An example is (input, output), a dict with those keys, or a Tree with its output as its label.
     Unless it has an alignment too, the model finds its own, anew every `refresh` sequences. For
-    the first `warm_up` sequences that it ever trains on, it uses a flat `start` instead: "late"
-    (the default for symbols) or "even" (for frames).
+    the first `warm_up` sequences that it ever trains on, by default two epochs, it guesses
+    instead that the output comes "late" (the `start` for symbols) or is spread "even" (for frames).
     """
 
     seen: torch.Tensor  # how many sequences it has trained on
@@ -66,7 +67,7 @@ class Transducer(Model):
         encoder_layers: int = 1,
         dropout: float = 0.0,
         refresh: int = 256,
-        warm_up: int = 20_000,
+        warm_up: int | None = None,
         start: str | None = None,
         seed: int = 0,
         device: str | torch.device | None = None,
@@ -86,7 +87,7 @@ class Transducer(Model):
         self.settings: dict[str, Any] = {
             "max_symbols": max_symbols,
             "refresh": refresh,
-            "warm_up": warm_up,
+            "warm_up": min(2 * len(examples), _LONGEST_WARM_UP) if warm_up is None else warm_up,
             "start": start or ("even" if frame_width else "late"),
         }
         # The vocabulary of the input does not depend on the steps, so one step stands for them.
