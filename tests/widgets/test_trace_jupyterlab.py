@@ -21,7 +21,8 @@ def test_force_practise_type_and_reload(notebook, page):
         "relations = ['amod', 'nsubj', 'root']\n"
         "owls = [wb.Tree([size, 'owls', 'hoot'], [2, 3, 0], relations=relations)\n"
         "        for size in ('Small', 'Big')]\n"
-        "panel = TracePanel(Session(data=owls, model=wb.Parser(owls, width=4)))\n"
+        "parser = wb.Parser(owls, 'arc-standard', width=4)\n"
+        "panel = TracePanel(Session(data=owls, model=parser))\n"
         "panel",
         "print(panel.trace.forced, panel.trace.result.heads, panel.view.step.action)",
         "wb.ArcHybrid().trace(owls[0])",
