@@ -135,11 +135,8 @@ def test_waves_units_and_widths_need_no_kernel(page, expect, tmp_path):
     inspection.save_figure(tmp_path / "tree.svg", unit=5)
     saved = [g for g in ElementTree.parse(tmp_path / "tree.svg").iter() if g.get("data-node")]
     expect(page.locator(".wb-caption")).to_have_text([node[2][1].text for node in saved])
-    for node, box in zip(saved, page.locator("[data-node] rect").all(), strict=True):
-        fills = (
-            bytes.fromhex(fill[1:]) for fill in (node[1].get("fill"), box.get_attribute("fill"))
-        )
-        assert all(abs(ours - theirs) <= 4 for ours, theirs in zip(*fills, strict=True))
+    fills = [box.get_attribute("fill") for box in page.locator("[data-node] rect").all()]
+    assert fills == [node[1].get("fill") for node in saved]
 
     line = page.locator("[data-edge='1'] .wb-line")
     assert float(line.get_attribute("stroke-width")) > 2

@@ -13,7 +13,6 @@ import workbench as wb
 from tests.widgets.examples import tree_lstm
 from workbench.widgets.inspect_panel import InspectPanel
 from workbench.widgets.inspect_tools import TOOLS, errors
-from workbench.widgets.session import Session
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,7 @@ def opened():
 
     def open_panel(design, data):
         model = wb.Model(design, data, kernels="torch")
-        made.append(InspectPanel(Session(data=(data, data[::-1]), model=model)))
+        made.append(InspectPanel((data, data[::-1]), model))
         return made[-1]
 
     yield open_panel
@@ -112,6 +111,8 @@ def test_a_typed_sentence_goes_through_the_users_parser(panel, trees):
     tool.sentence.value = "The soup isn't bad."
     assert panel.message.value == ""
     assert panel.view.shown.trees[1].heads == parser.parse("The soup isn't bad.").heads
+    panel.model = parser
+    assert panel.view.scene is None and panel.message.value == ""
 
 
 def test_similar_subtrees_follow_the_node_and_lead_to_their_trees(panel):

@@ -52,7 +52,9 @@ def _points(rows: pd.DataFrame, **marker: Any) -> dict[str, Any]:
         "x": chart_numbers(rows["x"]),
         "y": chart_numbers(rows["y"]),
         "customdata": rows.filter(["example", "tree", "node"]).to_numpy().tolist(),
-        "hovertext": [chart_text(text, 70) for text in rows.get("phrase", rows.get("text"))],
+        "hovertext": [
+            chart_text(text, 70) for text in rows["phrase" if "node" in rows else "text"]
+        ],
         "hoverinfo": "text",
         "mode": "markers",
         "showlegend": False,

@@ -1,5 +1,6 @@
 """The ways to colour an example's nodes: by prediction, by label or by any named value."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from .colours import (
     SEQUENTIAL,
     Legend,
     class_colours,
+    ramp,
     ramp_legend,
     rank,
     shade,
@@ -154,19 +156,19 @@ def by_unit(inspection: "Inspection", path: str, unit: int) -> Colouring:
 def by_number(
     name: str,
     numbers: list[np.ndarray],
-    stops: Sequence[str],
+    stops: tuple[str, ...],
     extent: tuple[float, float],
     remark: str,
     sign: str = "",
 ) -> Colouring:
-    low, high = extent
+    (low, high), fills = extent, ramp(stops)
 
     def paint(value: float) -> Paint:
-        if not np.isfinite(value):
+        if not math.isfinite(value):
             return Paint()
         fraction = (value - low) / (high - low) if high > low else 0.5
         caption = f"{value:{sign}z.2f}" if abs(value) < 1000 else f"{value:{sign}.2g}"
-        return Paint(shade(stops, fraction), caption)
+        return Paint(fills[int(min(max(fraction, 0), 1) * (len(fills) - 1) + 0.5)], caption)
 
     paints = [[paint(value) for value in row.tolist()] for row in numbers]
     return Colouring(name, paints, ramp_legend(stops, low, high, remark))

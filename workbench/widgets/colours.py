@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from numbers import Real
 from typing import Any
 
@@ -23,6 +24,13 @@ def shade(stops: Sequence[str], fraction: float) -> str:
     return "#" + bytes(round(low + (high - low) * (place - below)) for low, high in pairs).hex()
 
 
+@cache
+def ramp(stops: tuple[str, ...]) -> list[str]:
+    """Return the steps in which a scale is painted, here and in the page."""
+    return [shade(stops, step / 64) for step in range(65)]
+
+
+@lru_cache(maxsize=4096)
 def ink(fill: str) -> str:
     """Return black or white, whichever reads better on `fill`."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in bytes.fromhex(fill[1:]))

@@ -81,6 +81,7 @@ class Drawing:
             fill_opacity=None if paint.fill else 0,
             stroke="currentColor",
             stroke_opacity=0.9 if node in self.unknown else 0.3,
+            stroke_width=1.8 if node in self.unknown else None,
             stroke_dasharray="4 3" if node in self.unknown else None,
         )
         baseline = y - 1.5 if self.has_captions else y + 4.5

@@ -38,7 +38,7 @@ class ExampleChooser(ipywidgets.VBox):
         self._quiet = False
         on_change(self._choose_model, self.model_menu)
         on_change(self._choose_split, self.split)
-        on_change(lambda: self._quiet or changed(), self.only)
+        on_change(lambda: None if self._quiet else changed(), self.only)
 
     @property
     def examples(self) -> Any:

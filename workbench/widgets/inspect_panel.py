@@ -12,27 +12,35 @@ from workbench.model.analysis.flips import decisive_node
 from workbench.model.analysis.spreadsheets import table_bytes
 from workbench.model.inspection import Inspection
 from workbench.training import KeepEpochs
+from workbench.transitions.pipeline import Pipeline
 
-from .controls import Html, Message, Panel, button, on_change, row, set_visible
+from .controls import Html, Message, button, on_change, row, set_visible
 from .downloads import Downloads
 from .example_chooser import ExampleChooser
 from .inspect_tools import TOOLS, Shown, Tool
 from .markup import tag
 from .pages import page
-from .session import Session
+from .session import Session, SessionPanel
 from .tree_view import TreeView
 
-_FOLLOWED = ["data", "model", "runs", "revision"]
 
-
-class InspectPanel(Panel):
+class InspectPanel(SessionPanel):
     """Page through the session's data under its model. While not `awake`, it computes nothing.
 
     `inspection` is the example on show, and `table` what the open tool has found.
     """
 
-    def __init__(self, session: Session, awake: bool = True) -> None:
-        self.session, self._awake = session, awake
+    def __init__(
+        self,
+        data: Any = None,
+        model: Any = None,
+        *,
+        parser: Any = None,
+        session: Session | None = None,
+        awake: bool = True,
+    ) -> None:
+        self.session = session = session or Session(data=data, model=model, parser=parser)
+        self._awake = awake
         self.inspection: Inspection | None = None
         self.example: Any = None
         self.message, self.view, self._empty = Message(), TreeView(), Html()
@@ -52,9 +60,8 @@ class InspectPanel(Panel):
         parts = (chooser, self._behind, self._toolbox, self.message, self._empty, self.view)
         super().__init__(*parts, self._exports, kind="wb-inspect")
         on_change(self.redraw, self.tool_menu)
-        self.view.observe(self._follow, ["selected", "colour", "unit"])
-        session.observe(self._catch_up, _FOLLOWED)
-        self._catch_up(None)
+        self.view.observe(self._view_changed, ["selected", "colour", "unit"])
+        self.follow(self._catch_up, "data", "model", "runs", "revision")
 
     @property
     def tool(self) -> Tool:
@@ -74,15 +81,13 @@ class InspectPanel(Panel):
         self.refresh()
 
     def close(self) -> None:
-        if self.comm is not None:
-            self._awake = False
-            self.session.unobserve(self._catch_up, _FOLLOWED)
+        self._awake = False
         super().close()
 
-    def _catch_up(self, change: object) -> None:
+    def _catch_up(self) -> None:
         for run in self.session.runs:
             kept = any(isinstance(callback, KeepEpochs) for callback in run.callbacks)
-            if run.status == "ready" and not kept:
+            if run.status == "ready" and not kept and not isinstance(run.model, Pipeline):
                 run.callbacks.append(KeepEpochs(most=8, megabytes=100))
         self.refresh()
 
@@ -122,6 +127,8 @@ class InspectPanel(Panel):
         with self._lock:
             selected, self._arriving_at = self._arriving_at, None
             with self._explaining():
+                if isinstance(self.model, Pipeline):
+                    return self._show_nothing("This model takes steps. See them in the Trace tab.")
                 if index is None:
                     return self._show_nothing("No example matches.")
                 before, example = self.example, self.chooser.examples[index]
@@ -173,7 +180,7 @@ class InspectPanel(Panel):
         for other in self._tools.values():
             set_visible(other, other is self.tool)
 
-    def _follow(self, change: Any) -> None:
+    def _view_changed(self, change: Any) -> None:
         with self._lock:
             if self.inspection and not self._drawing and change.name in self.tool.follows:
                 with self.message.catching():

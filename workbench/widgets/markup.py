@@ -4,6 +4,7 @@ import html
 import json
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from markupsafe import Markup
@@ -35,8 +36,8 @@ def join(children: Iterable[object]) -> Markup:
 def _escape(value: object) -> str:
     if isinstance(value, Markup):
         return str(value)
-    if isinstance(value, float):
-        value = round(value, 2)
+    if isinstance(value, int | float):
+        return str(round(value, 2) if isinstance(value, float) else value)
     return html.escape(str(value).translate(_CONTROLS))
 
 
@@ -74,6 +75,7 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float) -> float:
     """Estimate a width in pixels, erring on the wide side, since the font is the reader's."""
     return size * sum(map(_ems, text))

@@ -15,7 +15,7 @@ from workbench.trees import Pair, Tree
 
 from . import arc_widths, changes, colourings
 from .colourings import Colouring, Paint
-from .colours import DIVERGING, SEQUENTIAL, Legend, class_colours, ink, rank, shade, unknown_legend
+from .colours import DIVERGING, SEQUENTIAL, Legend, class_colours, ink, ramp, rank, unknown_legend
 from .drawing import MOST_NODES, Drawing, snapshot
 from .layout import STYLES
 from .markup import Markup, number, shorten
@@ -25,11 +25,8 @@ Facts = list[tuple[str, str]]
 NOTHING = "nothing"
 # The traits of a view that say how it looks, as they start. "" is the first choice on offer.
 LOOK = {"drawn_as": STYLES[0], "colour": "", "unit": -1, "arc_widths": ""}
-_RAMPS = {
-    name: [shade(stops, step / 64) for step in range(65)]
-    for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
-}
-_INKS = {fill: ink(fill) for ramp in _RAMPS.values() for fill in ramp}
+_RAMPS = {"sequential": ramp(SEQUENTIAL), "diverging": ramp(DIVERGING)}
+_INKS = {fill: ink(fill) for fills in _RAMPS.values() for fill in fills}
 _MOST_META = 5
 
 

@@ -179,6 +179,7 @@ function show(model, root, scene) {
       const least = (trees[index].twin ? 0.68 : 0.8) * picture.firstChild.getAttribute("width");
       picture.firstChild.style.minWidth = `${least}px`;
       panes[index].style.flexBasis = `${least + 14}px`;
+      if (trees[index].rightToLeft) requestAnimationFrame(() => (picture.scrollLeft = picture.scrollWidth));
     });
     recolour();
     select();

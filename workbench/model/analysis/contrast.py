@@ -88,7 +88,7 @@ class Contrast:
         return table.assign(change=table["p_after"] - table["p_before"])
 
     def _whole(self) -> dict[str, Any]:
-        row = {}
+        row: dict[str, Any] = {}
         for side, inspection in (("before", self.before), ("after", self.after)):
             chances = inspection.example_probabilities
             number = inspection.prediction if chances is None else chances[self.followed]

@@ -181,8 +181,8 @@ def _rebuilt(old: Tree, parents: list[int], words: Any) -> tuple[Tree, list[int]
 
 def _aligned(old: Tree, new: Tree) -> list[int]:
     was = [-1] * new.node_count
-    lower = ([word.lower() for word in tree.words] for tree in (old, new))
-    for _, start, stop, first, last in SequenceMatcher(None, *lower, autojunk=False).get_opcodes():
+    earlier, later = ([word.lower() for word in tree.words] for tree in (old, new))
+    for _, start, stop, first, last in SequenceMatcher(None, earlier, later, False).get_opcodes():
         if stop - start == last - first:  # the same words, or others one for one
             was[first:last] = range(start, stop)
     before, after = Subtrees(old), Subtrees(new)

@@ -1,5 +1,7 @@
 """The nodes that differ most between two inspections."""
 
+from typing import Any
+
 import pandas as pd
 
 from workbench.model.analysis import Contrast
@@ -16,7 +18,7 @@ def changes_table(
     measure = "change" if table["change"].iloc[1:].notna().any() else "state_change"
     nodes = table.iloc[1:].sort_values(measure, key=abs, ascending=False, kind="stable")
     moved = nodes[nodes[measure].abs() > 0.0005].head(ROWS - 1)
-    rows = [({}, _cells(table.iloc[0], "change"))]
+    rows = [(dict[str, Any](), _cells(table.iloc[0], "change"))]
     for _, row in moved.iterrows():
         here, there = (row["tree"] + len(contrast.origins), row["node"]), (row["tree"], row["was"])
         rows.append((pickable(*here, marked=selection in (here, there)), _cells(row, measure)))

@@ -42,8 +42,9 @@ class Compare(Tool):
         choices: dict[str, Callable[[], Any]] = {}
         for name, model in models.items():
             choices[name] = partial(lambda found: found, model)
-            for kept in runs[name].callbacks if name in runs else ():
-                for epoch in kept if isinstance(kept, KeepEpochs) else ():
+            callbacks = runs[name].callbacks if name in runs else []
+            for kept in (each for each in callbacks if isinstance(each, KeepEpochs)):
+                for epoch in kept:
                     when = f"epoch {epoch}" if epoch else "untrained"
                     choices[f"{name}, {when}"] = partial(kept.__getitem__, epoch)
         return choices

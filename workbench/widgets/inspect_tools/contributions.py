@@ -1,6 +1,7 @@
 """What each subtree adds to the prediction."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
@@ -33,7 +34,7 @@ class Contributions(Tool):
             self.label.options = [("the prediction", None), *((str(c), c) for c in model.classes)]
             self.label.index = 1 + model.classes.index(chosen) if chosen in model.classes else 0
         self._about.show(None)
-        self.table = _METHODS[method](model, self.panel.example, self.label.value)  # type: ignore[operator]
+        self.table = _METHODS[method](model, self.panel.example, self.label.value)
         self._about.show(tag("div", _explanation(self.table.attrs), class_="wb-muted"))
         extras = changes.for_contributions(method, self.table)
         # Keep to the node alone if that was chosen, under either method.
@@ -46,16 +47,18 @@ class Contributions(Tool):
         largest = self.table.sort_values("subtree", key=abs, ascending=False).head(ROWS)
         rows = (
             (
-                pickable(row.tree, row.node, marked=(row.tree, row.node) == self.view.selection),
-                [row.phrase, f"{row.subtree:+z.2f}", row.word, f"{row.own:+z.2f}"],
+                pickable(
+                    *(place := (row["tree"], row["node"])), marked=place == self.view.selection
+                ),
+                [row["phrase"], f"{row['subtree']:+z.2f}", row["word"], f"{row['own']:+z.2f}"],
             )
-            for row in largest.itertuples()
+            for _, row in largest.iterrows()
         )
         table = listing(["subtree", "adds", "its node", "alone"], rows)
         self.subtrees.show(caption("Largest contributions", f"by {self.method.value}"), table)
 
 
-def _explanation(about: dict) -> str:
+def _explanation(about: Mapping[Any, Any]) -> str:
     label = about["label"]
     score = (
         "The prediction is" if label is None else f"The log-odds of {shorten(str(label), 30)} are"

@@ -50,7 +50,7 @@ class Errors(Tool):
     def _list(self) -> None:
         pager, table = self.chooser.pager, self.table
         first = (pager.number.value - 1) // ROWS * ROWS
-        columns = [] if table is None else list(table.filter(["gold", "predicted", "loss"]))
+        columns = [c for c in ("gold", "predicted", "loss") if table is not None and c in table]
         rows = []
         for index in pager.matches[first : first + ROWS]:
             found: Any = {} if table is None else table.iloc[index]

@@ -8,7 +8,7 @@ import ipywidgets
 
 from ..charts import Chart
 from ..colourings import Colouring
-from ..controls import set_visible
+from ..controls import on_change, set_visible
 from ..markup import Markup
 from ..picker import Picker
 from ..scene import Subject
@@ -75,8 +75,7 @@ class Tool(ipywidgets.Box):
         self.view.selected = [tree, node]
 
     def redraw_on(self, *controls: ipywidgets.Widget) -> None:
-        for control in controls:
-            control.observe(lambda _: self.filling or self.panel.redraw(), "value")
+        on_change(lambda: None if self.filling else self.panel.redraw(), *controls)
 
     @contextmanager
     def fill(self) -> Iterator[None]:
