@@ -50,7 +50,7 @@ def test_steps_recolour_the_pinned_tree_and_end_where_an_unbroken_run_does(revie
     )
     form = panel.options_form
     form.epochs.value, form.dropout.value, form.lr_schedule.value = 2, " 0,0.4 ", "1,0.1"
-    panel.pinned.pager.next.click()
+    panel.pinned.pager.number.value = 2
     assert panel.pinned.view.scene["sentences"] == [panel.data.dev[1].text]
     seen = []
     for step in (1, 2, 3):
@@ -154,10 +154,10 @@ def test_panels_alone_suit_their_data_share_a_session_and_let_go_of_it(reviews):
     data = wb.DataPanel()
     train = wb.TrainPanel(session=data.session)
     data.data = reviews
-    assert train.pinned.example == train.data.dev[0]
+    assert train.pinned.example in list(reviews[1])
     train.close()
     data.data = reviews[::-1]
-    assert train.pinned.example != data.data.dev[0]
+    assert train.pinned.example not in list(data.data.dev)
     alone = wb.TrainPanel(reviews)
     assert "ChildSumTreeLSTM" in repr(alone.design)
     alone.model = wb.Model(tree_lstm(), reviews[0])

@@ -8,7 +8,9 @@ const CONFIG = {
 
 // All charts in a page share one plotly.js. A saved page has set the promise already.
 function library(model) {
-  globalThis.workbenchPlotly ??= model.widget_manager.get_model(model.get("library")).then((holder) => {
+  globalThis.workbenchPlotly ??= model.widget_manager.get_model(model.get("library")).then(async (holder) => {
+    // Running it holds up the page, so first let the widgets that came with it start.
+    await new Promise((idle) => (globalThis.requestIdleCallback ?? setTimeout)(idle, { timeout: 1500 }));
     const module = { exports: {} };
     new Function("module", holder.get("source"))(module);
     return module.exports;
@@ -41,11 +43,12 @@ async function render({ model, el }) {
   el.replaceChildren(plot);
   const Plotly = await library(model);
 
-  // However fast figures arrive, only the newest is drawn, once a frame.
-  let frame = 0;
+  // However fast figures arrive, only the newest is drawn. Each chart takes a turn of its own, so
+  // that clicks and messages get in between.
+  let turn = 0;
   function draw() {
-    cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(() => {
+    turn ||= setTimeout(() => {
+      turn = 0;
       // Plotly writes into what it is given, which must not be the model's own state.
       const { data, layout } = structuredClone(model.get("figure"));
       if (!layout || !plot.clientWidth) return;
@@ -67,7 +70,7 @@ async function render({ model, el }) {
     size.disconnect();
     theme.disconnect();
     scheme.removeEventListener("change", draw);
-    cancelAnimationFrame(frame);
+    clearTimeout(turn);
     Plotly.purge(plot);
   };
 }

@@ -26,18 +26,30 @@ class ChartsView(Panel):
     def __init__(self) -> None:
         self.above, self.beside = Html(), Html(kind="wb-findings")
         self.charts: list[Chart] = []
+        self._made: list[Chart] = []
         self._plots = row(self.beside, kind="wb-plots")
         super().__init__(self.above, self._plots, kind="wb-charts")
 
+    def reserve(self, count: int) -> None:
+        """Make charts before they are needed.
+
+        anywidget gives up on a widget that takes two seconds to start, as one can on a slow
+        machine if it arrives while the page is busy with plotly.
+        """
+        self._made += [Chart() for _ in range(count - len(self._made))]
+
     def draw(self, figures: Sequence[Figure]) -> None:
-        spare = self.charts[len(figures) :]
-        self.charts = self.charts[: len(figures)]
-        self.charts += [Chart(figure) for figure in figures[len(self.charts) :]]
+        self.reserve(len(figures))
+        self.charts = self._made[: len(figures)]
         for chart, figure in zip(self.charts, figures, strict=True):
             chart.figure = figure
         self._plots.children = (*self.charts, self.beside)
-        for chart in spare:
-            close_all(chart)
+
+    def close(self) -> None:
+        if self.comm is not None:
+            for spare in self._made[len(self.charts) :]:
+                close_all(spare)
+        super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
@@ -55,6 +67,7 @@ class RunView(ChartsView):
         runs: Mapping[str, Sequence[Any]] | None = None,
         seconds_left: float | None = None,
     ) -> None:
+        self.reserve(2)  # the dev score comes after the first epoch
         self.above.show(run_markup.status(run, seconds_left))
         self.draw(training_figures(runs or {"run": [run]}))
         self.beside.show(_findings(run))

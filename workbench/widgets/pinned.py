@@ -45,7 +45,7 @@ class PinnedTree(ipywidgets.VBox):
             if examples is self._examples:
                 return self._draw()
             self._examples = examples
-            self.pager.browse(examples)
+            self.pager.browse(examples, at=_worth_watching(examples))
 
     def _turn(self, index: int | None) -> None:
         self.pin(None if index is None else self._examples[index])
@@ -72,3 +72,11 @@ class PinnedTree(ipywidgets.VBox):
         set_visible(self.view, subject is not None)
         name = tag("span", "Pinned tree", class_="wb-heading")
         self._title.show(tag("div", name, tag("span", when, class_="wb-muted"), class_="wb-facts"))
+
+
+def _worth_watching(examples: Any) -> int | None:
+    """The first tree that has some structure and still fits on the screen."""
+    fitting = (
+        k for k, each in enumerate(examples[:50]) if isinstance(each, Tree) and 6 <= len(each) <= 14
+    )
+    return next(fitting, None)

@@ -261,6 +261,7 @@ class TrainPanel(SessionPanel):
     def _draw_curves(self, run: Run, seconds_left: float | None) -> None:
         with self._lock:
             if self._awake:
+                self.readings.reserve(3)
                 self.view.show(run, self._overlaid(), seconds_left)
 
     def _draw_readings(self, run: Run) -> None:
