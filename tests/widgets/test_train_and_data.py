@@ -28,7 +28,7 @@ def click(panel, name):
     assert not button.disabled
     button.click()
     panel.wait()
-    assert panel.message.value == ""
+    assert panel.message.value == panel.pinned.message.value == ""
 
 
 def titles(view):

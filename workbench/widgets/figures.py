@@ -1,10 +1,8 @@
 """Describe charts as plain plotly dicts, for the widget, the saved page and the snapshot alike."""
 
 import html
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from math import isfinite
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,35 +43,36 @@ def training_figures(runs: Mapping[str, Sequence[Any]]) -> list[Figure]:
 def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -> list[Figure]:
     """Return charts of a run's gradient norms, rate and any dropout. `runs` overlays the rates."""
 
-    def line(of: Any, value: Callable[[Any], float], look: dict[str, Any]) -> dict[str, Any]:
-        taken = of.readings.taken
-        return _line([each.epoch for each in taken], list(map(value, taken)), look, len(taken) < 8)
+    def line(taken: Sequence[Any], values: Sequence[float], look: dict[str, Any]) -> dict[str, Any]:
+        return _line([reading.epoch for reading in taken], values, look, markers=len(taken) < 8)
 
-    def by_block(title: str, part: str) -> Figure:
-        paths = dict.fromkeys(path for r in run.readings.taken[-1:] for path in getattr(r, part))
-        lines = [
-            line(run, partial(_read, part, path), _look(index, _short_path(path)))
-            for index, path in enumerate(paths)
-        ]
-        figure = _curves(title, lines)
-        figure["layout"]["legend"] = {"font": {"size": 10.5}, "tracegroupgap": 0}
-        return figure
-
-    named = [(name, each) for name, group in (runs or {"run": [run]}).items() for each in group]
-    rates = [
-        line(each, attrgetter("lr"), _look(index, name, in_legend=len(named) > 1))
-        for index, (name, each) in enumerate(named)
+    taken = run.readings.taken
+    blocks = [
+        line(taken, [reading.norms[block] for reading in taken], _look(index, _short_path(block)))
+        for index, block in enumerate(taken[0].norms if taken else ())
     ]
-    norms = by_block("Gradient norm by block", "norms")
-    levels = [_curves("Learning rate", rates), by_block("Dropout", "dropout")]
+    norms = _curves("Gradient norm by block", blocks)
+    norms["layout"]["legend"] = {"font": {"size": 10.5}, "tracegroupgap": 0}
     norms["layout"].setdefault("yaxis", {}).update(type="log", exponentformat="power", dtick=1)
+
+    groups = (runs or {"run": [run]}).items()
+    named = [(name, each.readings.taken) for name, group in groups for each in group]
+    rates = [
+        line(own, [reading.lr for reading in own], _look(index, name, in_legend=len(named) > 1))
+        for index, (name, own) in enumerate(named)
+    ]
+    # Sites on one schedule would hide each other's lines.
+    alike: dict[tuple[float, ...], list[str]] = {}
+    for site in taken[0].dropout if taken else ():
+        alike.setdefault(tuple(reading.dropout[site] for reading in taken), []).append(site)
+    chances = []
+    for index, (values, (site, *others)) in enumerate(alike.items()):
+        name = _short_path(site) + f" and {len(others)} more" * bool(others)
+        chances.append(line(taken, values, _look(index, name if len(alike) > 1 else "everywhere")))
+    levels = [_curves("Learning rate", rates), _curves("Dropout", chances)]
     for figure in levels:
         figure["layout"].setdefault("yaxis", {})["rangemode"] = "tozero"
     return [norms, *(figure for figure in levels if figure["data"])]
-
-
-def _read(part: str, path: str, reading: Any) -> float:
-    return float(getattr(reading, part)[path])
 
 
 def _short_path(path: str, most: int = 26) -> str:
