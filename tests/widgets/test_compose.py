@@ -82,6 +82,16 @@ def test_the_python_shown_gives_the_same_model(bench, data, source, tmp_path, mo
     torch.testing.assert_close(again.state_dict(), run.model.state_dict(), rtol=0, atol=0)
 
 
+def test_the_python_shown_repeats_train_more_under_a_schedule(bench, data):
+    bench.data, bench.train_panel.options_form.lr_schedule.value = data, "1,0.1"
+    run = train(bench)
+    bench.train_panel.resume()
+    bench.train_panel.wait()
+    again = run_afresh(bench.compose_panel.python(run))["run"]
+    assert len(again.history) == 4
+    torch.testing.assert_close(again.model.state_dict(), run.model.state_dict(), rtol=0, atol=0)
+
+
 def test_the_python_shown_keeps_the_chosen_label(bench, tmp_path):
     trees = [wb.Tree(["a", "b"], [2, 0], meta={"kind": "xy"[n % 2]}) for n in range(20)]
     wb.Treebank(trees).write(tmp_path / "kinds.conllu")

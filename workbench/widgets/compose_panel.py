@@ -1,6 +1,6 @@
 """The Compose tab: edit a design, try its blocks, and show the Python for it all."""
 
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -25,6 +25,22 @@ from .session import Session, SessionPanel
 _NEXT_RUN = "the next run"
 
 
+@dataclass
+class _Origin:
+    """What a run does not keep of how it came about."""
+
+    data: Any
+    planned: int = 0  # its epochs in all, and those that were done, when it was last seen
+    done: int = 0
+    stretches: list[int] = field(default_factory=list)  # the epochs of Start and each Train more
+
+    def see(self, run: Run) -> None:
+        # A schedule spans the epochs planned at the time, so their sum would not train the same.
+        if run.options.epochs != self.planned:
+            self.stretches.append(run.options.epochs - self.done)
+        self.planned, self.done = run.options.epochs, len(run.log.epochs)
+
+
 class ComposePanel(SessionPanel):
     """Build a design by clicking. It is `design`, and a design assigned to that shows here.
 
@@ -43,7 +59,7 @@ class ComposePanel(SessionPanel):
         self.session = session = session or Session(data=data, design=design)
         self._awake = False
         self._recipe: Block | None = None  # what was chosen for the user, to suit the data
-        self._data_of: WeakKeyDictionary[Run, Any] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[Run, _Origin] = WeakKeyDictionary()
         self.editor, self.trial = Editor(self._edited), TrialView(self._show_trial)
         self.try_button = ipywidgets.ToggleButton(description="Try the selected block")
         self.python_button = ipywidgets.ToggleButton(description="Show as Python")
@@ -62,8 +78,8 @@ class ComposePanel(SessionPanel):
         self.follow(self._follow_model, "model")
         self.follow(self._follow_data, "data")
         self.follow(self._follow_example, "example")
-        self.follow(self._follow_runs, "runs")
-        self.follow(self._show_python, "options", "revision")
+        self.follow(self._follow_runs, "runs", "revision")
+        self.follow(self._show_python, "options")
         self.editor.draft.past.clear()
         self.wake(awake)
 
@@ -84,10 +100,14 @@ class ComposePanel(SessionPanel):
         model: Any = run.model
         if type(model) is not Model:
             return f"# This run's {type(model).__name__} was made in Python.\n"
-        options = {field.name: getattr(run.options, field.name) for field in fields(run.options)}
+        options = {option.name: getattr(run.options, option.name) for option in fields(run.options)}
         if run.status != "finished":
             remark = f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
-        return script(self._data_of.get(run), model.design, options, model.seed, remark)
+        origin = self._origins.get(run) or _Origin(session.data)
+        origin.see(run)
+        options["epochs"], *more = origin.stretches
+        code = script(origin.data, model.design, options, model.seed, remark)
+        return code + "".join(f"run.fit(epochs={epochs})\n" for epochs in more)
 
     def save_html(self, path: Any) -> None:
         """Save the diagram, with its types and sizes, as one page that needs no network."""
@@ -146,7 +166,7 @@ class ComposePanel(SessionPanel):
 
     def _follow_runs(self) -> None:
         for run in self.session.runs:
-            self._data_of.setdefault(run, self.session.data)
+            self._origins.setdefault(run, _Origin(self.session.data)).see(run)
         chosen, names = self.code_for.value, [_NEXT_RUN, *self.session.named_runs()]
         self.code_for.options = names
         self.code_for.value = chosen if chosen in names else _NEXT_RUN
