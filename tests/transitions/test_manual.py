@@ -10,5 +10,5 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     for example in re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL):
         exec(example, names)
     assert names["mine"].labels == ["good", "bad"]
-    assert names["other"].result.heads != names["trace"].result.heads
+    assert names["other"]["parser"].steps[1].forced
     assert names["run"].history["loss"].is_monotonic_decreasing

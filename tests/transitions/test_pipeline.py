@@ -22,7 +22,7 @@ def test_the_default_parser_learns_its_trees_and_is_saved(tmp_path):
     trees = random_trees(8, projective=False, longest=6)
     parser = small_parser(trees)
     assert parser.components[-1].system == "lazy-swap"
-    run = wb.train(parser, trees, epochs=120, lr=0.03, average=0, **QUIET)
+    run = wb.train(parser, trees, epochs=70, lr=0.05, average=0, **QUIET)
     assert run.options.batch_size == 8
     assert parser.evaluate(trees)["las"] > 0.9
     parser.save(tmp_path / "parser.wb")
