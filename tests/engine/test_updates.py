@@ -71,3 +71,17 @@ def test_autograd_notices_that_a_weight_has_changed():
     fused(rules.sgd, 1)(weight, torch.ones(3), [torch.zeros(3)], lr=1, momentum=0)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize(
+    ("gradient", "state"),
+    [
+        (torch.ones(4, 2), torch.zeros(3, 2)),
+        (torch.ones(3, 2), torch.zeros(2, 2)),
+        (Rows(torch.tensor([0]), torch.ones(1, 3)), torch.zeros(3, 2)),
+        (Rows(torch.tensor([0]), torch.ones(2, 2)), torch.zeros(3, 2)),
+    ],
+)
+def test_tensors_of_other_shapes_never_reach_the_kernel(gradient, state):
+    with pytest.raises(ValueError, match="shape"):
+        Update(rules.sgd, 1)(torch.zeros(3, 2), gradient, [state], lr=1, momentum=0)

@@ -34,6 +34,12 @@ class Update:
         self, weight: torch.Tensor, gradient: Gradient, states: list[torch.Tensor], **scalars: Any
     ) -> None:
         index, values = gradient if isinstance(gradient, Rows) else (None, gradient)
+        shape = weight.shape
+        wanted = shape if index is None else (index.numel(), shape[1])
+        if values.shape != wanted or [state.shape for state in states] != [shape] * self.states:
+            raise ValueError(
+                f"A weight of shape {tuple(shape)} has a gradient or state of another."
+            )
         tensors = [weight, values, *states]
         fusable = all(t.dtype is torch.float32 and t.is_contiguous() for t in tensors)
         if fusable and backends.uses_triton(weight, self.kernels):
