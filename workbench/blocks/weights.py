@@ -27,6 +27,7 @@ class Parameters(nn.Module):
         for name, tensor in tensors.items():
             made = None if tensor is None else nn.Parameter(tensor, name not in frozen)
             self.register_parameter(name, made)
+        self.shapes = {name: tuple(made.shape) for name, made in self.named_parameters()}
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={tuple(p.shape)}" for name, p in self.named_parameters())
@@ -66,6 +67,16 @@ class Weights(nn.Module):
 
     def at(self, path: str) -> Any:
         return self._modules.get(path)
+
+    def check_shapes(self) -> None:
+        """Programs are compiled for the shapes that the design gave its parameters."""
+        for path, module in self._modules.items():
+            for name, shape in module.shapes.items() if isinstance(module, Parameters) else ():
+                if (now := tuple(getattr(module, name).shape)) != shape:
+                    raise ValueError(
+                        f"'{path}.{name}' has shape {now}, but the design needs {shape}. "
+                        "To change a size, build a model from a changed design."
+                    )
 
     def finder(self, name: str) -> Callable[[], torch.Tensor]:
         """A quick way to a parameter that still works if the parameter is replaced."""

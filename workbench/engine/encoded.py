@@ -93,11 +93,27 @@ class Encoded:
         """A batch for each group of example numbers. Dropout and unknown words follow `seed`."""
         chunk, rows = _Chunk(self, seed), 0
         for number, group in enumerate(groups, 1):
-            chunk.groups.append(np.asarray(group, dtype=np.int64))
-            rows += self.sizes[chunk.groups[-1]].sum()
+            chunk.groups.append(examples := np.asarray(group))
+            try:
+                rows += self.sizes[examples].sum()
+            except IndexError:
+                raise self._not_a_batch() from None
             if rows >= _ROWS_PLANNED_AT_ONCE or number == len(groups):
+                chunk.groups = self._checked(chunk.groups)
                 yield from (Batch(chunk, k, examples) for k, examples in enumerate(chunk.groups))
                 chunk, rows = _Chunk(self, seed), 0
+
+    def _checked(self, groups: list[np.ndarray]) -> list[np.ndarray]:
+        """Refuse masks and negative numbers, which numpy takes but the planner would misread."""
+        listed = all(each.ndim == 1 and each.size and each.dtype.kind in "iu" for each in groups)
+        if not listed or np.concatenate(groups).min() < 0:
+            raise self._not_a_batch()
+        return [each.astype(np.int64, copy=False) for each in groups]
+
+    def _not_a_batch(self) -> IndexError:
+        return IndexError(
+            f"Each batch must be a list of one or more example numbers, from 0 to {len(self) - 1}."
+        )
 
     def in_order(self, rows: int) -> Iterator[Batch]:
         """All the examples, in batches of about this many rows."""

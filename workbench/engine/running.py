@@ -10,6 +10,7 @@ import torch
 from torch.autograd.function import once_differentiable
 
 from workbench.blocks.domains import Domain
+from workbench.blocks.errors import BlockTypeError
 from workbench.blocks.terms import Term
 from workbench.blocks.weights import Weights
 from workbench.engine.backends import choose
@@ -59,7 +60,13 @@ class Runner:
         active = tuple(path for path, chance in (dropout or {}).items() if chance > 0)
         if (key := (wanted, active, trainable)) not in self._programs:
             examples: Domain = batch.encoded.columns.graph.examples
-            self._programs[key] = Program(list(wanted), examples, active, trainable)
+            try:
+                self._programs[key] = Program(list(wanted), examples, active, trainable)
+            except RecursionError:
+                raise BlockTypeError(
+                    "this design has too many layers in a row: about 70 can be compiled.\n\n"
+                    "Use fewer, or raise Python's limit with sys.setrecursionlimit."
+                ) from None
         program, like = self._programs[key], self.weights.anchor
         idle = self._idle.setdefault((program, like.dtype, like.device, kernels), [])
         try:

@@ -31,6 +31,7 @@ class Workspace:
     batch: Batch
 
     def __init__(self, program: Program, weights: Weights, backend: type[Backend]) -> None:
+        weights.check_shapes()
         self.program, self.weights = program, weights
         self.backend = backend(self)
         self.like = weights.anchor
@@ -46,7 +47,10 @@ class Workspace:
             if buffer.space is None
         }
         self._capacities = [-1] * len(program.spaces)
-        self._parameters = {piece.name: weights.finder(piece.name) for piece in program.pieces}
+        # Tables are watched too: rows of another width would make torch move a kernel's buffer.
+        names = [f"{lookup.path}.weight" for lookup in program.lookups.values()]
+        names += [piece.name for piece in program.pieces]
+        self._parameters = {name: weights.finder(name) for name in names}
         self._addresses: list[int] = []
         self._packed = [self._part(piece, piece.target) for piece in program.pieces]
         self._prepare_gradients()
@@ -150,6 +154,7 @@ class Workspace:
         parameters = {name: find() for name, find in self._parameters.items()}
         addresses = [parameter.data_ptr() for parameter in parameters.values()]
         if addresses != self._addresses or not all(p.is_contiguous() for p in parameters.values()):
+            self.weights.check_shapes()
             self._addresses = addresses
             pieces = self.program.pieces
             self._loose = [self._columns(p, parameters[p.name].detach()) for p in pieces]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 from workbench.blocks.domains import Form
@@ -30,6 +30,10 @@ def listed(data: Iterable[Any], like: Form = None) -> list[Any]:
     if like == "tree" and isinstance(examples[0], str):
         raise DataError("This model takes trees, not text. Read them with wb.read or wb.read_text.")
     return examples
+
+
+def is_empty(data: Any) -> bool:
+    return isinstance(data, Sized) and not isinstance(data, Mapping | str) and len(data) == 0
 
 
 def warn_of_empty_columns(graph: Graph, vocabularies: Mapping[str, Vocabulary]) -> None:

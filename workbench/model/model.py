@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 Data = Iterable[Any] | Encoded
 KINDS: dict[str, type[Model]] = {}  # the classes that a saved model may name
+_FOREIGN = "This data was encoded by another model. Pass the examples instead."
 
 
 class Model(nn.Module):
@@ -193,7 +194,7 @@ class Model(nn.Module):
             encoded = Encoded(Columns(self.graph, examples), self.vocabularies)
             self._remember(data, encoded)
         if encoded.columns.graph is not self.graph:
-            raise ValueError("This data was encoded by another model. Pass the examples instead.")
+            raise ValueError(_FOREIGN)
         if labelled:
             losses.check_labels(encoded)
         return encoded
@@ -226,6 +227,8 @@ class Model(nn.Module):
         kernels: str | None = None,
     ) -> Pass:
         """Compute any terms of the graph for a batch."""
+        if batch.chunk.encoded.columns.graph is not self.graph:
+            raise ValueError(_FOREIGN)
         trainable, chances = self.trainable() if learning else (), self.dropout if dropout else None
         return self._runner.run(wanted, batch, kernels or self.kernels, trainable, chances)
 
@@ -272,6 +275,8 @@ class Model(nn.Module):
 
     def predict(self, data: Data, nodes: bool = False) -> pd.DataFrame:
         """A row for each example, in order; with `nodes`, for each node that a head labels."""
+        if data_sets.is_empty(data):
+            data = Encoded(Columns(self.graph, []), self.vocabularies)
         return scoring.predict(self, self.encode(data, labelled=False), nodes)
 
     def majority_score(self, train: Data, dev: Data) -> float | None:

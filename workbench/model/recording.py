@@ -25,12 +25,14 @@ def compute(
     model: Model, wanted: tuple[Term, ...], encoded: Encoded, kernels: str | None = None
 ) -> list[torch.Tensor]:
     """All the rows of each term, on the CPU. Only one batch's work is in memory at a time."""
+    precision = torch.promote_types(model.weights.dtype, torch.float32)  # numpy has no bfloat16
+    if not len(encoded):
+        return [torch.empty(0, term.width, dtype=precision) for term in wanted]
     with threads.managed(model.device):
         parts = [
             model.run(wanted, batch, kernels=kernels).copies()
             for batch in encoded.in_order(_ROWS_IN_A_BATCH.get(model.device.type, 3000))
         ]
-    precision = torch.promote_types(model.weights.dtype, torch.float32)  # numpy has no bfloat16
     return [torch.cat(rows).to(precision) for rows in zip(*parts, strict=True)]
 
 

@@ -71,7 +71,7 @@ class HeadRows:
         # The root stands for its tree only in the tree's own label, not in a column such as "tag".
         if first.roots and first.head.label == "label" and not self.outputs[1:]:
             rows = columns.follow(first.roots.index.domain, [first.roots])
-            return rows if len(rows) == columns.count and rows.min() >= 0 else None
+            return rows if len(rows) == columns.count and (rows >= 0).all() else None
         if any(output.scores.domain.without_subsets.lengths for output in self.outputs):
             return None
         home, examples = anchor(first.scores.domain)[1], self.examples
