@@ -104,3 +104,13 @@ def test_a_file_that_is_no_checkpoint_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(LoadError, match=r"model\.wb"):
         run_of(checkpoint=path, resume=True)
+
+
+def test_a_checkpoint_that_appears_after_the_start_is_not_replaced(tmp_path):
+    path = tmp_path / "run.wb"
+    first, second = (run_of(epochs=1, checkpoint=path, seed=seed) for seed in (0, 1))
+    first.fit()
+    written = path.read_bytes()
+    with pytest.raises(FileExistsError, match="left as it is"):
+        second.fit()
+    assert path.read_bytes() == written

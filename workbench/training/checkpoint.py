@@ -32,6 +32,7 @@ class Checkpoint:
                 f"{self.path} already exists. Pass resume=True to go on from it, or choose "
                 "another checkpoint file."
             )
+        self._is_ours = self.path.exists()
         self._model: Any = model
         self._seconds = options.checkpoint_seconds
         self._written = time.monotonic()
@@ -42,10 +43,15 @@ class Checkpoint:
         return time.monotonic() - self._written >= self._seconds
 
     def write(self, state: dict[str, Any]) -> None:
+        if not self._is_ours and self.path.exists():
+            raise FileExistsError(
+                f"Something else has written {self.path} since this run was made, and it is left "
+                "as it is. Choose another checkpoint file."
+            )
         tensors: dict[str, torch.Tensor] = {}
         packed = {"identity": self._identity, "run": _pack(state, tensors)}
         saving.write(self.path, self._model, tensors=tensors, state=packed)
-        self._written = time.monotonic()
+        self._is_ours, self._written = True, time.monotonic()
 
     def read(self) -> dict[str, Any]:
         """Put the saved weights into the model, and return the state of the run."""
