@@ -230,3 +230,24 @@ def test_common_mistakes_say_what_to_do():
         wb.train(DESIGN, few()[0])
     with pytest.raises(TypeError, match=r"data\.train"):
         wb.train(model_of(), wb.dataset("reviews", size=10))
+
+
+def test_a_weight_for_something_that_is_no_class_is_refused():
+    with pytest.raises(ValueError, match="'postive'"):
+        wb.Run(model_of(), few()[0], class_weights={"postive": 3})
+
+
+def test_balanced_weights_follow_a_classifier_that_reads_another_field():
+    trees = [wb.Tree(["a"], [0], label=1.5, meta={"kind": kind}) for kind in "xxxy"]
+    model, seen = model_of(ENCODER >> wb.Classify("kind"), trees), []
+    watcher = At(1, lambda run: seen.append(model.class_weights))
+    wb.Run(model, trees, epochs=1, class_weights="balanced", callbacks=[watcher]).fit()
+    assert seen == [pytest.approx({"x": 2 / 3, "y": 2})]
+
+
+def test_a_run_does_not_train_parameters_that_its_model_has_dropped():
+    model = model_of()
+    run = wb.Run(model, few()[0], epochs=1)
+    model.load_state_dict(model_of(seed=1).state_dict(), assign=True)
+    with pytest.raises(RuntimeError, match="replaced"):
+        run.fit()

@@ -83,9 +83,24 @@ def labels_of(data: Any) -> list[Any]:
     ]
 
 
-def balanced_weights(data: Any) -> dict[Any, float]:
-    """Weigh each class by the inverse of its frequency, so that the mean weight is 1."""
+def class_weights(model: Any, data: Any, asked: Any) -> Mapping[Any, float] | None:
+    """Return the weights that the option asks for. One that could have no effect is an error."""
+    if asked is None:
+        return None
+    known = (model.vocabularies.get(output.path) for output in model.graph.outputs)
+    heads = [vocabulary for vocabulary in known if vocabulary]
+    classes = dict.fromkeys(name for head in heads for name in head.values)
+    if not classes:
+        raise ValueError("class_weights needs a design that ends in Classify.")
+    if asked != "balanced":
+        for name in (name for name in asked if name not in classes):
+            raise ValueError(
+                f"class_weights has {name!r}, which is not one of the model's classes, "
+                f"{list(classes)[:20]}."
+            )
+        return asked
+    # Each class weighs the inverse of its frequency, so that the mean weight is 1.
     counts = Counter(label for label in labels_of(data) if label is not None)
-    if not counts:
-        raise ValueError('class_weights="balanced" needs a label on each example.')
+    if classes.keys().isdisjoint(counts):  # the classifier reads another field, or only nodes
+        counts = +Counter(dict(zip(heads[0].values, heads[0].counts, strict=True)))
     return {label: counts.total() / (len(counts) * count) for label, count in counts.items()}

@@ -57,6 +57,15 @@ class Optimizer(ABC):
         """The rate of blocks that have none of their own, before any decay or schedule."""
         return self.options.lr or 0.0
 
+    def check_weights(self, model: Trainable) -> None:
+        """Refuse to go on training tensors that the model no longer uses."""
+        now = dict(model.named_parameters())
+        for name in (name for name, weight in self.weights.items() if now.get(name) is not weight):
+            raise RuntimeError(
+                f"The parameter {name!r} has been replaced since this run was made. "
+                "Start a new run with wb.train."
+            )
+
     def step(
         self, evaluation: Evaluation, step: int, scale: float, again: Callable[[], Evaluation]
     ) -> float | torch.Tensor:

@@ -16,7 +16,7 @@ from workbench.training.best_epoch import BestEpoch
 from workbench.training.callbacks import Callback, TensorBoard
 from workbench.training.checkpoint import Checkpoint
 from workbench.training.diagnosis import Diagnosis
-from workbench.training.examples import Examples, balanced_weights
+from workbench.training.examples import Examples, class_weights
 from workbench.training.findings import Finding
 from workbench.training.loop import Loop
 from workbench.training.options import Options
@@ -61,10 +61,8 @@ class Run:
         self.model = model
         self.status: Status = "ready"
         self.callbacks = list(callbacks)
-        self._class_weights: Any = chosen.class_weights
-        if self._class_weights == "balanced":
-            self._class_weights = balanced_weights(data)
         self._examples = examples = Examples(model, data, dev)
+        self._class_weights = class_weights(model, data, chosen.class_weights)
         self._loop = loop = Loop(model, examples.train, chosen)
         self.log, self.readings = loop.log, loop.readings
         self.rank = loop.team.rank if loop.team else 0
@@ -180,6 +178,7 @@ class Run:
                 self._loop.options = replace(more, epochs=len(self.log.epochs) + epochs)
             elif self.status == "finished":
                 return self
+            self._loop.optimizer.check_weights(self.model)
             self._loop.pause_at = min(self._loop.pause_at, self.log.steps + steps)
             with self._loop.interrupts.handled():
                 self._fit()
