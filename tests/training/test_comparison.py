@@ -63,3 +63,10 @@ def test_an_interrupt_keeps_the_finished_runs():
 def test_a_comparison_that_cannot_work_is_refused(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         wb.compare([BAG], few()[0], **arguments)
+
+
+def test_test_data_that_cannot_be_scored_is_refused_before_any_training():
+    train, dev = few()
+    strange, watcher = dev.with_labels(["?"] * len(dev)), At(1, lambda run: pytest.fail("trained"))
+    with pytest.raises(wb.DataError, match="not one of the model's classes"):
+        wb.compare([BAG], train, test=strange, callbacks=[watcher], **QUICK)

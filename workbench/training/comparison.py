@@ -65,6 +65,8 @@ class Comparison:
                     )
                     for name, (design, _) in self._entries.items()
                 }
+                for run in runs.values():
+                    run.model.encode(held_out)
                 for name, run in runs.items():
                     if run.fit().status == "stopped":
                         return
