@@ -215,3 +215,29 @@ def test_two_processes_match_one_on_the_joined_batches(treebank, tmp_path):
     assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"))
     one, two = (pd.read_csv(tmp_path / name / "history.csv")["loss"] for name in ("one", "two"))
     assert list(two) == pytest.approx(list(one), rel=1e-5)
+
+
+def test_test_data_that_cannot_be_scored_is_refused_before_training(treebank, tmp_path, capsys):
+    test, out = tmp_path / "test.conllu", tmp_path / "run"
+    test.write_text(treebank.read_text("utf-8").replace("# mood = ", "# mood = x"), "utf-8")
+    assert train(treebank, "--label", "mood", "--test", test, "--out", out, *SMALL) == 2
+    assert "--test" in capsys.readouterr().err and not out.exists()
+
+
+def test_resuming_without_the_checkpoint_keeps_the_trained_model(treebank, tmp_path, capsys):
+    assert train(treebank, "--label", "mood", "--out", tmp_path, *SMALL) == 0
+    (tmp_path / "checkpoint.wb").unlink()
+    before = contents(tmp_path)
+    assert train("--resume", "--out", tmp_path, "--epochs", 1) == 2
+    assert "checkpoint.wb" in capsys.readouterr().err and contents(tmp_path) == before
+
+
+def test_two_runs_started_together_do_not_share_a_folder(tmp_path, monkeypatch):
+    from workbench.cli.run_folder import RunFolder
+
+    monkeypatch.chdir(tmp_path)
+    first, second = RunFolder({}), RunFolder({})
+    first.record({"seed": 1})
+    with pytest.raises(FileExistsError, match="Another run"):
+        second.record({"seed": 2})
+    assert json.loads((first.path / "arguments.json").read_text()) == {"seed": 1}

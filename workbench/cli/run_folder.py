@@ -30,6 +30,15 @@ class RunFolder:
             raise FileExistsError(f"{self.path} is not empty: choose another --out.{resume}")
         if self.resuming and not self._earlier and "file" not in given:
             raise FileNotFoundError(f"There is no run to resume in {self.path}.")
+        if self._earlier and not self.checkpoint.exists() and self._has_epochs():
+            raise FileNotFoundError(
+                f"{self.checkpoint} is missing, and starting again would replace the model that "
+                "is there. Choose another --out."
+            )
+
+    def _has_epochs(self) -> bool:
+        history = self.path / "history.csv"
+        return history.exists() and len(history.read_bytes().splitlines()) > 1
 
     def arguments(self) -> dict[str, Any]:
         """Return the arguments given now, over those of the run being resumed."""
@@ -56,6 +65,14 @@ class RunFolder:
         return path.is_file() or (path.is_dir() and not is_word)
 
     def record(self, arguments: dict[str, Any]) -> None:
+        if not self._earlier:
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                self._record.touch(exist_ok=False)
+            except FileExistsError:
+                raise FileExistsError(
+                    f"Another run has just started in {self.path}: give each its own --out."
+                ) from None
         self.write(self._record.name, json.dumps(arguments, indent=2) + "\n")
 
     def write(self, name: str, text: str) -> None:

@@ -14,6 +14,7 @@ import torch
 import torch.distributed as dist
 
 from workbench import display
+from workbench.blocks.errors import DataError
 from workbench.cli import task
 from workbench.cli.run_folder import RunFolder
 from workbench.cli.train_arguments import DEFAULTS
@@ -36,6 +37,11 @@ def train(given: dict[str, Any]) -> int:
     data = task.splits(arguments, notes)
     with _processes(arguments.get("device")) as device:
         model = task.model_for(data["train"], arguments, device, notes)
+        if "test" in data and arguments.get("task") != "parse":
+            try:
+                model.encode(data["test"])
+            except DataError as error:
+                raise ValueError(f"The --test data could not be scored: {error}") from None
         options["distributed"] = dist.is_available() and dist.is_initialized()
         run = Run(model, data["train"], data.get("dev"), **options)
         if run.rank == 0:
