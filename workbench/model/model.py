@@ -227,7 +227,8 @@ class Model(nn.Module):
         kernels: str | None = None,
     ) -> Pass:
         """Compute any terms of the graph for a batch."""
-        if batch.chunk.encoded.columns.graph is not self.graph:
+        graph = batch.chunk.encoded.columns.graph
+        if graph is not self.graph and not graph.every_node:  # inspect traces a variant of its own
             raise ValueError(_FOREIGN)
         trainable, chances = self.trainable() if learning else (), self.dropout if dropout else None
         return self._runner.run(wanted, batch, kernels or self.kernels, trainable, chances)
