@@ -13,7 +13,7 @@ import numpy as np
 import workbench as wb
 from workbench.widgets.inspect_panel import InspectPanel
 
-EXAMPLES = 40
+EXAMPLES = 30
 
 
 def report(name, panel, action, prepare=lambda _: None):
