@@ -1,6 +1,7 @@
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -70,3 +71,12 @@ def test_test_data_that_cannot_be_scored_is_refused_before_any_training():
     strange, watcher = dev.with_labels(["?"] * len(dev)), At(1, lambda run: pytest.fail("trained"))
     with pytest.raises(wb.DataError, match="not one of the model's classes"):
         wb.compare([BAG], train, test=strange, callbacks=[watcher], **QUICK)
+
+
+def test_a_data_frame_is_cross_validated_by_its_rows():
+    frame = pd.DataFrame({"w": list("abcd") * 3, "label": [0, 1] * 6})
+    scores = [
+        wb.compare([wb.Embed("w", 4) >> wb.Classify()], data, folds=2, **QUICK).scores["score"]
+        for data in (frame, frame.to_dict("records"))
+    ]
+    assert len(scores[0]) == 2 and scores[0].equals(scores[1])

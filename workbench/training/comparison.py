@@ -40,6 +40,8 @@ class Comparison:
             raise ValueError("With folds, each run is scored on its own fold: leave out test.")
         for name in {"checkpoint", "seed"} & options.keys():
             raise ValueError(f"{name} belongs to a single run; a comparison takes seeds=.")
+        if isinstance(train, pd.DataFrame):  # folds take its rows, as a model does
+            train = train.to_dict("records")
         self._train, self._dev, self._test = train, dev, test
         self._folds, self._options = folds, options
         self.scored_on = "held-out folds" if folds else "dev" if test is None else "test"
