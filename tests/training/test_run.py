@@ -251,3 +251,17 @@ def test_a_run_does_not_train_parameters_that_its_model_has_dropped():
     model.load_state_dict(model_of(seed=1).state_dict(), assign=True)
     with pytest.raises(RuntimeError, match="replaced"):
         run.fit()
+
+
+def test_a_run_does_not_go_on_in_another_precision():
+    run = wb.Run(model_of(), few()[0], epochs=1).step()
+    run.model.double()
+    with pytest.raises(RuntimeError, match="converted"):
+        run.fit()
+
+
+def test_dev_data_without_the_first_heads_labels_is_named_as_the_cause():
+    train = [{"x": [1.0], "a": k % 2, "b": k % 3} for k in range(6)]
+    design = wb.Get("x") >> wb.Vector(1) >> wb.AllOf(wb.Classify("a"), wb.Classify("b"))
+    with pytest.raises(ValueError, match="no labels for the first head"):
+        wb.Run(model_of(design, train), train, [{"x": [1.0], "b": 1}]).fit()

@@ -22,6 +22,11 @@ class BestEpoch:
         """Return the model's dev scores as columns of the history."""
         everything = self._model.evaluate(dev)
         scores = {key: float(value) for key, value in everything.items() if isinstance(value, Real)}
+        if self._model.metric not in scores:
+            raise ValueError(
+                f"The dev data has no labels for the first head, whose {self._model.metric} picks "
+                "the best epoch. Label it, or put another head first."
+            )
         if self._team:
             scores = dict(zip(scores, self._team.first(list(scores.values())), strict=True))
         sign = 1 if self._model.higher_is_better else -1

@@ -38,6 +38,7 @@ class Optimizer(ABC):
         }
         if not self.weights:
             raise ValueError("There is nothing to train: the model has no unfrozen weights.")
+        self._kinds = {name: (weight.dtype, weight.device) for name, weight in self.weights.items()}
         self.blocks = {name: blocks[name] for name in self.weights}
         self.rates = {name: rates.get(blocks[name], options.lr) for name in self.weights}
         self.average = MovingAverage(self.weights, options.average) if options.average else None
@@ -58,13 +59,14 @@ class Optimizer(ABC):
         return self.options.lr or 0.0
 
     def check_weights(self, model: Trainable) -> None:
-        """Refuse to go on training tensors that the model no longer uses."""
+        """Refuse tensors that the model no longer uses, or that no longer match their states."""
         now = dict(model.named_parameters())
-        for name in (name for name, weight in self.weights.items() if now.get(name) is not weight):
-            raise RuntimeError(
-                f"The parameter {name!r} has been replaced since this run was made. "
-                "Start a new run with wb.train."
-            )
+        for name, weight in self.weights.items():
+            if now.get(name) is not weight or (weight.dtype, weight.device) != self._kinds[name]:
+                raise RuntimeError(
+                    f"The parameter {name!r} has been replaced, moved or converted since this run "
+                    "was made. Start a new run with wb.train."
+                )
 
     def step(
         self, evaluation: Evaluation, step: int, scale: float, again: Callable[[], Evaluation]
