@@ -136,8 +136,7 @@ def test_a_blocks_name_stays_text_in_the_charts_and_the_list_of_runs():
 
 def test_drawing_waits_in_proportion_to_its_cost(monkeypatch):
     clock = [0.0]
-    for name in ("monotonic", "thread_time"):
-        monkeypatch.setattr(f"workbench.widgets.live.time.{name}", lambda: clock[0])
+    monkeypatch.setattr("workbench.widgets.live.time.monotonic", lambda: clock[0])
 
     def draw(drawn):
         drawn.append(clock[0])

@@ -18,6 +18,8 @@ from .figures import Figure, training_figures
 from .markup import Markup, join, tag
 
 CURVES_SHARE = 0.02  # of training time
+_PAGE_SECONDS = 0.008  # added to each drawing's cost, since the browser may share the cores
+_LONGEST_WAIT = 5.0
 
 
 class ChartsView(Panel):
@@ -88,9 +90,10 @@ class Paced(Callback):
 
     def on_progress(self, run: Any) -> None:
         if time.monotonic() >= self._due:
-            before = time.thread_time()
+            before = time.monotonic()
             self._draw(run)
-            self._due = time.monotonic() + (time.thread_time() - before) / self._share
+            now = time.monotonic()
+            self._due = now + min((now - before + _PAGE_SECONDS) / self._share, _LONGEST_WAIT)
 
 
 class Redraw(Paced):

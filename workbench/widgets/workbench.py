@@ -1,6 +1,8 @@
 """Data, design, training, inspection and traces in one widget."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import ipywidgets
 
@@ -18,6 +20,9 @@ from .train_panel import TrainPanel
 if TYPE_CHECKING:
     from workbench.blocks.base import Block
     from workbench.model import Model
+
+_Made = TypeVar("_Made")
+TABS = ("Data", "Compose", "Train", "Inspect", "Trace")
 
 
 class Workbench(SessionPanel):
@@ -40,17 +45,12 @@ class Workbench(SessionPanel):
         self.session = session = Session(data=data, parser=parser)
         self.data_panel = DataPanel(session=session)
         self.compose_panel = ComposePanel(session=session, awake=False)
-        self.train_panel = TrainPanel(session=session, awake=False, foreground=foreground)
-        self.inspect_panel = InspectPanel(session=session, awake=False)
-        self.trace_panel = TracePanel(session=session, awake=False)
-        panels = {
-            "Data": self.data_panel,
-            "Compose": self.compose_panel,
-            "Train": self.train_panel,
-            "Inspect": self.inspect_panel,
-            "Trace": self.trace_panel,
-        }
-        self.tabs = ipywidgets.Tab(list(panels.values()), titles=list(panels))
+        self._foreground = foreground
+        # A tab's widgets are made, or at least drawn, only once it is opened: all five at once
+        # would hold up the first paint.
+        self._panels: dict[str, Any] = {"Data": self.data_panel, "Compose": self.compose_panel}
+        pages = [ipywidgets.Box([self.data_panel] * (title == "Data")) for title in TABS]
+        self.tabs = ipywidgets.Tab(pages, titles=TABS)
         self._masthead = Html(kind="wb-masthead")
         super().__init__(self._masthead, self.tabs, kind="wb-bench")
         self.tabs.observe(lambda _: self._wake(), "selected_index")
@@ -65,6 +65,24 @@ class Workbench(SessionPanel):
             self.open_tab("Inspect")
 
     @property
+    def train_panel(self) -> TrainPanel:
+        self._panel("Inspect", InspectPanel)  # it keeps each run's epochs, to compare them
+        return self._panel("Train", partial(TrainPanel, foreground=self._foreground))
+
+    @property
+    def inspect_panel(self) -> InspectPanel:
+        return self._panel("Inspect", InspectPanel)
+
+    @property
+    def trace_panel(self) -> TracePanel:
+        return self._panel("Trace", TracePanel)
+
+    def _panel(self, title: str, make: Callable[..., _Made]) -> _Made:
+        if title not in self._panels:
+            self._panels[title] = make(session=self.session, awake=False)
+        return cast(_Made, self._panels[title])
+
+    @property
     def selected(self) -> dict[str, Any]:
         """The vectors of the node selected in the Inspect tab, by block path."""
         return self.inspect_panel.view.selected_values
@@ -77,13 +95,19 @@ class Workbench(SessionPanel):
     def close(self) -> None:
         """Stop any training and free the widgets. `model` and `runs` stay."""
         if self.comm is not None:
-            self.train_panel.close()  # first, since its thread draws in the other tabs
+            # Train goes first, since its thread draws in the other tabs.
+            for title in sorted(self._panels, key=lambda title: title != "Train"):
+                self._panels[title].close()
         super().close()
 
     def _wake(self) -> None:
         """Only the tab on show does any work."""
-        for panel in (self.compose_panel, self.train_panel, self.inspect_panel, self.trace_panel):
-            panel.wake(self.tabs.children.index(panel) == self.tabs.selected_index)
+        index = self.tabs.selected_index or 0
+        opened = getattr(self, f"{TABS[index].lower()}_panel")
+        self.tabs.children[index].children = (opened,)
+        for panel in self._panels.values():
+            if panel is not self.data_panel:
+                panel.wake(panel is opened)
 
     def _name_data(self) -> None:
         about = self.session.data_title or "no data yet"
