@@ -220,3 +220,22 @@ def test_building_a_model_leaves_torchs_random_numbers_alone():
     design, before = wb.Vector(2) >> nn.Linear(2, 2) >> wb.Linear(2), torch.get_rng_state()
     wb.Model(design, [[1, 2]])
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_the_order_of_steps_is_part_of_a_design():
+    steps = {"a": wb.Tanh(), "b": wb.ReLU()}
+    assert wb.Wire(**steps) == wb.Wire(**steps)
+    assert wb.Wire(**steps) != wb.Wire(**dict(reversed(steps.items())))
+
+
+def test_checking_a_module_never_reseeds_the_generator_of_a_running_thread():
+    seeds = set()
+
+    class Watcher(torch.nn.Module):
+        def forward(self, rows):
+            seeds.add(torch.initial_seed())
+            return rows
+
+    torch.manual_seed(41)
+    wb.Function(Watcher()).eval(torch.ones(2))
+    assert seeds == {41}

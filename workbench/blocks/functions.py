@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import torch
 from torch import nn
+from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
 
 from workbench.blocks import terms
@@ -105,8 +106,11 @@ class Function(RowBlock):
         # Trying it out must disturb neither the user's module nor their random numbers.
         if isinstance(function, nn.Module):
             function = copy.deepcopy(function).to("cpu", torch.float32)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
+        # Only a lazy module needs torch's own generator, which a run in another thread may use.
+        lazy = isinstance(function, nn.Module) and any(map(is_lazy, function.parameters()))
+        with torch.random.fork_rng(devices=[], enabled=lazy):
+            if lazy:
+                torch.default_generator.manual_seed(0)
             if any(term.shape is None for term in inputs):
                 return _whatever_the_width(function, inputs, given, at)
             result = _try_out(function, inputs, given, at)
@@ -132,6 +136,11 @@ class Function(RowBlock):
         return _like(result, [part[0].to(at.weights.dtype) for part in _as_tuple(result)])
 
 
+def _trial_rows(shapes: Iterable[tuple[int, ...]]) -> list[torch.Tensor]:
+    generator = torch.Generator().manual_seed(0)
+    return [torch.rand(_ROWS, *shape, generator=generator) + 0.1 for shape in shapes]
+
+
 def _whatever_the_width(function: Any, inputs: list[Term], given: Value, at: Tracing) -> Value:
     """While a recursion's width is open: the result's type, if every width that the function
     accepts gives the same, as with a module that ends in a layer of its own."""
@@ -142,7 +151,7 @@ def _whatever_the_width(function: Any, inputs: list[Term], given: Value, at: Tra
     for guess in guesses:
         shapes = (guess if term.shape is None else term.shape for term in inputs)
         with suppress(Exception), torch.no_grad():
-            result = _apply(function, given, (torch.rand(_ROWS, *shape) for shape in shapes))
+            result = _apply(function, given, _trial_rows(shapes))
             found[_shapes(result)] = result
     if len(found) != 1:
         return Unknown()
@@ -154,7 +163,7 @@ def _try_out(function: Any, inputs: list[Term], given: Value, at: Tracing) -> An
     def fail(problem: str, advice: str) -> NoReturn:
         at.fail(f"'{at.path}' {problem}.", [at.gives(given)], advice)
 
-    rows = [torch.rand(_ROWS, *(term.shape or ())) + 0.1 for term in inputs]
+    rows = _trial_rows(term.shape or () for term in inputs)
     module = function if isinstance(function, nn.Module) else None
     try:
         with in_mode(module, training=False):

@@ -252,6 +252,11 @@ class Wire(Block, init=False):
     def arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return (), dict(self.steps)
 
+    def __eq__(self, other: Any) -> bool:
+        return super().__eq__(other) and list(self.steps) == list(other.steps)
+
+    __hash__ = Block.__hash__
+
     def parts(self) -> list[Block]:
         return [Named(step, name) for name, step in self.steps.items()]
 

@@ -76,8 +76,7 @@ function render({ model, el }) {
   const bar = element("div", "wb-editor-bar", element("div", "wb-actions", undo, redo, clear), verdict);
   const root = element("div", "wb wb-editor tex2jax_ignore mathjax_ignore",
     element("div", "wb-editor-grid", palette.root, element("div", "wb-middle", bar, refusal, canvas), details));
-  // JupyterLab takes keys such as D, D for the notebook, unless the focused element itself opts out.
-  root.addEventListener("focusin", (event) => (event.target.dataset.lmSuppressShortcuts = "true"));
+  keepKeys(root);
   canvas.setAttribute("role", "tree");
   canvas.tabIndex = 0;
   canvas.ariaLabel = "Design";

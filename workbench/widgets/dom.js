@@ -11,3 +11,8 @@ function follow(model, trait, listener) {
   model.on(`change:${trait}`, listener);
   return () => model.off(`change:${trait}`, listener);
 }
+
+// JupyterLab takes keys such as D, D for the notebook, unless the focused element itself opts out.
+function keepKeys(root) {
+  root.addEventListener("focusin", (event) => (event.target.dataset.lmSuppressShortcuts = "true"));
+}

@@ -2,7 +2,7 @@
 
 function render({ model, el }) {
   const root = element("div", "wb tex2jax_ignore mathjax_ignore");
-  root.dataset.lmSuppressShortcuts = "true";
+  keepKeys(root);
   el.replaceChildren(root);
   const partAt = (event) => event.target.closest("[data-pick]");
   const pick = (part) => part && model.send(part.dataset.pick.split(" ").map(Number));

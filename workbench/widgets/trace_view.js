@@ -133,8 +133,7 @@ function command(event, scene, player) {
 function render({ model, el }) {
   const root = element("div", "wb wb-trace tex2jax_ignore mathjax_ignore");
   Object.assign(root, { tabIndex: 0, role: "group", ariaLabel: "Trace. The arrow keys step, and Space plays." });
-  // Tells JupyterLab that the keys are ours here, not for moving between cells.
-  root.dataset.lmSuppressShortcuts = "true";
+  keepKeys(root);
   el.replaceChildren(root);
   const alert = Object.assign(element("div", "wb-error"), { role: "alert" });
   let scene, draw, ticker, settling;

@@ -209,8 +209,7 @@ function show(model, root, scene) {
 
 function render({ model, el }) {
   const root = element("div", "wb wb-tree-view tex2jax_ignore mathjax_ignore");
-  // Tells JupyterLab that the arrow keys are ours here, not for moving between cells.
-  root.dataset.lmSuppressShortcuts = "true";
+  keepKeys(root);
   el.replaceChildren(root);
   let updates = {};
   const rebuild = () => {
