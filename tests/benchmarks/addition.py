@@ -26,13 +26,14 @@ class Report(wb.Callback):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--warm-up", type=int, default=150_000, help="sequences")
     parser.add_argument("--dev", action="store_true", help="do not score on the test set")
     parser.add_argument("--save", help="keep the model in this file")
     arguments = parser.parse_args()
 
     data = wb.dataset("addition")
-    model = wb.Transducer(data.train, seed=arguments.seed)
+    model = wb.Transducer(data.train, warm_up=arguments.warm_up, seed=arguments.seed)
     options = {"epochs": arguments.epochs, "lr_schedule": "1,1@0.6,0", "clip": 5}
     wb.train(model, data.train, data.dev, progress=False, callbacks=[Report()], **options)
     if arguments.save:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MAX_HYPOTHESES = 250_000
 _HYPOTHESES_AT_ONCE = 1500
 _FRAMES_PER_HYPOTHESIS = 30  # that take about as much memory
-_SHARE_TIMED_ALONE = 0.1  # of first guesses, so that the model also learns to wait
+_SHARE_DELAYED = 0.1  # of first guesses, so that the model also learns to wait
 
 
 class Target(NamedTuple):
@@ -104,8 +104,13 @@ class Aligned:
         if self.model.start == "even":
             return even_alignment(size, blocks)
         # Timing that gives away the length of the output teaches the model to rely on it.
-        length = size if luck < _SHARE_TIMED_ALONE else self._longest[blocks]
-        return late_alignment(length, blocks)[:size]
+        longest = self._longest[blocks]
+        guess = late_alignment(longest, blocks)[:size]
+        if luck < _SHARE_DELAYED:
+            delay = 1 + int(luck / _SHARE_DELAYED * max(2, longest - size))
+            guess = np.minimum(guess + delay, blocks - 1)
+        fits = np.bincount(guess).max(initial=0) <= self.model.moves.most
+        return guess if fits else late_alignment(size, blocks)
 
     def _fill(self, known: dict[int, np.ndarray], numbers: list[int], guess: Any = None) -> None:
         """Align those that are not known yet: by the model, or by a first guess with this seed."""
