@@ -36,8 +36,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_BEAM = 256
-# Enough to spread the cost of a step over many sentences, in some tens of megabytes.
-_WORDS_IN_A_BATCH = 10_000
+# Enough to spread the cost of a step over many sentences. A Parser keeps 4 kB for each word.
+_WORDS_DECODED_AT_ONCE = 30_000
+_STEPS_SCORED_AT_ONCE = 6000
 
 
 class Pipeline(Model):
@@ -187,7 +188,7 @@ class Pipeline(Model):
         weights, total = Target().normalised(self.wirings), 0.0
         sizes = [encoded.columns.size(self.wirings[name].steps) for name in weights]
         with threads.managed(self.device):
-            for batch in encoded.in_order(_WORDS_IN_A_BATCH):
+            for batch in encoded.in_order(_STEPS_SCORED_AT_ONCE):
                 run = self.run(self._logits(weights), batch)
                 losses = zip(self._losses(run, weights, run.results), sizes, strict=True)
                 total += sum(float(loss) / size for loss, size in losses)
@@ -198,7 +199,7 @@ class Pipeline(Model):
         check_beam(beam)
         sizes = np.array([len(tree) for tree in trees], dtype=np.int64)
         order = np.argsort(sizes, kind="stable")
-        batches = np.cumsum(sizes[order]) * max((beam or 1) // 8, 1) // _WORDS_IN_A_BATCH
+        batches = np.cumsum(sizes[order]) * (1 + (beam or 1) // 2) // _WORDS_DECODED_AT_ONCE
         found: dict[int, dict[str, list[Any]]] = {}
         with threads.managed(self.device):
             for group in np.split(order, np.flatnonzero(np.diff(batches)) + 1) if trees else ():

@@ -146,7 +146,8 @@ def _feature(shown: Shown, scene: Scene, wiring: Wiring, decoding: Decoding) -> 
     else:
         assert shown.spelling is not None
         word = sentence.words[node]
-        value = sentence.tags[node] if kind == "tag" else wiring.tokens.spell(word, shown.spelling)
+        spell = wiring.tokens.spell
+        value = sentence.tags[node] if kind == "tag" else spell([word], shown.spelling)[0]
         is_known = decoding.pipeline.vocabularies[shown.table].code(value) > UNKNOWN
         text = str(value) if is_known else f"{word if value is None else value} (unknown)"
     return Feature(shown.spec.name, text, None if node == OUTSIDE else node)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,11 +44,12 @@ class Tokens:
     def _known(self) -> set[str]:
         return set(self.lexicon["known_words"])
 
-    def spell(self, word: str, value: Call) -> str | None:
-        if value[0] == "as-written":
-            return word
-        spelt = SPELLINGS[value[0]](word, value[1])
-        return None if value[0] == "known-word" and spelt not in self._known else spelt
+    def spell(self, words: Iterable[str], value: Call) -> list[str | None]:
+        kind, number = value
+        spelt: list[Any] = [*words]
+        if kind != "as-written":
+            spelt = list(map(SPELLINGS[kind], spelt, repeat(number)))
+        return [w if w in self._known else None for w in spelt] if kind == "known-word" else spelt
 
     @once
     def values(self, value: Call) -> Data:
@@ -57,14 +58,14 @@ class Tokens:
             return self._column("tag")
 
         def compute(words: list[Any], distinct: set[Any]) -> list[Any]:
-            spelt = {w: self.spell(w, value) if isinstance(w, str) else w for w in distinct}
-            return list(map(spelt.__getitem__, words))
+            spelt = dict(zip(distinct, self.spell(distinct, value), strict=True))
+            return list(map(spelt.get, words, words))
 
         return bulk(compute, self._column("word"), self._distinct)
 
     @cached_property
     def _distinct(self) -> Data:
-        return bulk(set, self._column("word"))
+        return bulk(lambda words: set(words) - {OUTSIDE, ROOT}, self._column("word"))
 
 
 def _trees(examples: Sequence[Example]) -> Sequence[Tree]:

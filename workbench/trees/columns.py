@@ -48,9 +48,6 @@ class Columns(dict[str, list[Any]]):
     def names(self) -> list[str]:
         return [*STANDARD, *(name for name in self.given if name not in STANDARD)]
 
-    def part(self, name: str, start: int, stop: int) -> list[Any]:
-        return self[name][start:stop]
-
     def __missing__(self, name: str) -> list[Any]:
         if name in self.given:
             given = self.given[name]
@@ -61,6 +58,20 @@ class Columns(dict[str, list[Any]]):
             raise KeyError(f"there is no column {name!r}; this tree has {', '.join(self.names)}")
         self[name] = values
         return values
+
+
+@dataclass(slots=True)
+class Part:
+    """Some rows of a column, taken when called. A parser makes one for each column of each tree,
+    and as a `partial` that would be four objects for the garbage collector to track."""
+
+    columns: Columns
+    name: str
+    start: int
+    stop: int
+
+    def __call__(self) -> list[Any]:
+        return self.columns[self.name][self.start : self.stop]
 
 
 @dataclass(frozen=True, slots=True)

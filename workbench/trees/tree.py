@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import shape
 from .checks import checked_column, checked_parents, checked_words, parents_from_heads
-from .columns import STANDARD, Columns, Verbatim
+from .columns import STANDARD, Columns, Part, Verbatim
 from .errors import quoted
 from .values import plain
 
@@ -199,7 +198,7 @@ class Tree:
             parents = parents_from_heads(self.words, heads) if parsed else [-1] * size
         # Columns that stay are not copied, or even decoded, until they are used.
         given: dict[str, Any] = {
-            name: partial(self._columns.part, name, self._start, self._start + count)
+            name: Part(self._columns, name, self._start, self._start + count)
             for name in self._columns.given
         }
         if "words" in changes:
