@@ -42,7 +42,7 @@ def parsed(
                 raise ValueError("This parser gives no heads: none of its components makes arcs.")
             trees[place] = tree
     each = iter(trees)
-    new = {
+    new: dict[str, Any] = {
         split: Pairs(Pair(next(each), next(each), pair.label, pair.meta) for pair in part)
         if isinstance(part, Pairs)
         else Treebank(next(each) for _ in range(len(part)))
@@ -61,6 +61,6 @@ def _parts(data: Dataset) -> dict[str, Any]:
     return data.given if isinstance(data, OwnData) else {s: getattr(data, s) for s in SPLITS}
 
 
-def _trees(examples: Treebank | Pairs) -> list[Tree]:
+def _trees(examples: Any) -> list[Tree]:
     pairs = isinstance(examples, Pairs)
     return [tree for example in examples for tree in (example if pairs else [example])]
