@@ -87,6 +87,7 @@ def test_large_products_ignore_the_nan_that_an_earlier_batch_left(onednn, monkey
 def test_large_waves_leave_the_later_waves_rows_alone(monkeypatch):
     """A padded wave reads into the next one, whose rows are not ready."""
     monkeypatch.setattr(products, "_LARGE", 3 * 16 * 16)
+    monkeypatch.setattr(products, "_REPAYS_REPACKING", 0)
     data = wb.dataset("reviews", size=100).train[:21]
     design = wb.Embed("word", 16) >> wb.ChildSumTreeLSTM(16) >> wb.Root() >> wb.Classify()
     model, exact = (wb.Model(design, data, device="cpu").eval() for _ in range(2))

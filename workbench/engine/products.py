@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # From this many multiply-adds on, a product repays the cost of oneDNN and of a second thread.
 _LARGE = 6_000_000
+_REPAYS_REPACKING = 96  # rows: a library copies the whole weight at every call
 
 
 def spare_rows(rows: int) -> int:
@@ -56,7 +57,7 @@ def bind_product(product: Product, workspace: Workspace) -> Step:
     given, result = workspace.tensor(product.given), workspace.tensor(product.result)
     weight = workspace.tensor(product.weight.whole)
     right = weight if product.backward else weight.T
-    adding, many = product.mode == "add", _fewest_rows_of_a_large(weight)
+    adding, many = product.mode == "add", max(_fewest_rows_of_a_large(weight), _REPAYS_REPACKING)
     small = workspace.backend.product(given, right, result, adding)
 
     def step(low: int, high: int) -> None:
