@@ -62,7 +62,8 @@ def test_a_product_that_rounds_differently_on_two_threads_stays_on_one():
 
 def test_slow_threads_are_paused_and_then_tried_again(monkeypatch):
     now, used = [0.0], []
-    monkeypatch.setattr(threads, "time", type("Clock", (), {"perf_counter": lambda: now[0]}))
+    clocks = dict.fromkeys(["perf_counter", "thread_time"], lambda: now[0])
+    monkeypatch.setattr(threads, "time", type("Clock", (), clocks))
 
     def multiply():
         used.append(torch.get_num_threads())

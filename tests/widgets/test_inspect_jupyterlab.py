@@ -48,8 +48,13 @@ def test_find_a_mistake_edit_it_and_export(notebook, page, expect, tmp_path):
     bench, trees = lab.run(0), awkward_trees()
     model = wb.Model(tree_lstm(), trees, kernels="torch")
 
-    shown(bench, "td[data-pick]:not(.wb-diagonal)").first.click()
+    cell = shown(bench, "td[data-pick]:not(.wb-diagonal)").first
+    count = int(cell.inner_text())
+    cell.click()
     expect(field(bench, "Show")).to_contain_text("→")
+    # The list of sentences is replaced a moment after the menu.
+    heading = re.compile(rf"^1 to \d+ of {count}$")
+    expect(shown(bench, ".wb-heading").filter(has_text=heading)).to_have_count(1)
     row = shown(bench, ".wb-listing tr[data-pick]").nth(1)
     tree = trees[int(row.get_attribute("data-pick"))]
     row.click()
