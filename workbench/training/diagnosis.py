@@ -25,8 +25,8 @@ GROUPS = ("data", "divergence", "network", "gradient", "loss")
 class Diagnosis:
     """The findings of a run. Each look replaces the one before, so a cured problem goes away.
 
-    Looking inside the network costs as much as a few batches, so it is done after 200, 800,
-    3200... steps and at the end. The losses are also looked at between epochs, ever more rarely.
+    Looking inside the network costs as much as a few batches, so it is done after 200, 1600,
+    12800... steps and at the end. The losses are also looked at between epochs, ever more rarely.
     """
 
     def __init__(
@@ -123,7 +123,7 @@ class Diagnosis:
 
     def _plan_next_check(self) -> None:
         while self.next_check <= self._log.steps:
-            self.next_check *= 4
+            self.next_check *= 8
 
     def state(self) -> dict[str, Any]:
         self.read()

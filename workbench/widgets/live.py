@@ -18,7 +18,7 @@ from .figures import Figure, training_figures
 from .markup import Markup, join, tag
 
 CURVES_SHARE = 0.02  # of training time
-_PAGE_SECONDS = 0.008  # added to each drawing's cost, since the browser may share the cores
+_PAGE_SECONDS = 0.016  # added to each drawing's cost, since the browser may share the cores
 _LONGEST_WAIT = 5.0
 
 
