@@ -8,7 +8,7 @@ import torch
 import workbench as wb
 from tests.widgets.examples import AWKWARD, awkward_trees, tree_lstm
 from workbench.blocks.editing import walk
-from workbench.widgets.live import Paced
+from workbench.widgets.live import _PAGE_SECONDS, Paced
 from workbench.widgets.parsing import parsed
 
 
@@ -146,7 +146,7 @@ def test_drawing_waits_in_proportion_to_its_cost(monkeypatch):
     for _ in range(500):
         clock[0] += 0.2
         paced.on_progress(drawn)
-    assert 0.015 < 0.05 * len(drawn) / clock[0] <= 0.021
+    assert 0.015 < (0.05 + _PAGE_SECONDS) * len(drawn) / clock[0] <= 0.021
 
 
 def test_panels_alone_suit_their_data_share_a_session_and_let_go_of_it(reviews):
