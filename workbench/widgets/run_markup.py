@@ -77,7 +77,8 @@ def findings(run: Any, prefix: str = "") -> list[Markup]:
 
 def findings_or_none(run: Any) -> Markup:
     found = findings(run)
-    words = "Nothing wrong so far." if run.status != "finished" else "Nothing wrong was found."
+    ended = {"finished": "Nothing wrong was found.", "failed": "The run ended with an error."}
+    words = ended.get(run.status, "Nothing wrong so far.")
     return join(found) if found else tag("div", words, class_="wb-muted")
 
 
