@@ -129,7 +129,7 @@ _CHECKS: dict[str, tuple[str, Callable[[Any], bool]]] = {
         ("True or False", lambda value: value in (True, False)),
     ),
     "seed": ("a whole number, 0 or more", _between(0, 2**63, Integral)),
-    "lr": (f"at least 0 and below {LARGEST_LR:g}", _rate),
+    "lr": (f"a number, at least 0 and below {LARGEST_LR:g}", _rate),
     "eps": ("a number from 1e-30 to 1", _between(1e-30, 1)),
     "decay": ("above 0 and at most 1", lambda value: _size(value) and 0 < value <= 1),
     "betas": (
