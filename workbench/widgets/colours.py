@@ -1,12 +1,11 @@
 """Palettes that colour-blind readers can tell apart, and their legends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from numbers import Real
 from typing import Any
 
-from .markup import Markup, join, shorten, svg, tag, text_width
+from .markup import Graphic, Markup, join, shorten, tag, text_width
 
 # Okabe and Ito's colours, with grey for their black, which a dark page would hide.
 DISTINCT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
@@ -58,16 +57,8 @@ def class_colours(classes: Sequence[object]) -> list[str]:
     return [shade((DISTINCT[hue], "#000000"), 0.3 * (lap % 3)) for lap, hue in rounds]
 
 
-@dataclass(frozen=True)
-class Legend:
-    """SVG elements and the room they take."""
-
-    body: Markup
-    width: float
-    height: float
-
-    def svg(self) -> Markup:
-        return svg(self.width, self.height, self.body, role="img", aria_label="Legend")
+class Legend(Graphic):
+    label = "Legend"
 
 
 def _text(x: float, y: float, words: str, opacity: float | None = None) -> Markup:

@@ -4,8 +4,9 @@ import html
 import json
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from markupsafe import Markup
 
@@ -108,3 +109,16 @@ def tiles(facts: Iterable[tuple[str, object]]) -> Markup:
     """Show a few named figures side by side."""
     cells = (tag("div", tag("span", name), tag("b", number(value))) for name, value in facts)
     return tag("div", *cells, class_="wb-tiles")
+
+
+@dataclass(frozen=True)
+class Graphic:
+    """SVG elements and the room they take."""
+
+    body: Markup
+    width: float
+    height: float
+    label: ClassVar[str | None] = None  # for screen readers
+
+    def svg(self) -> Markup:
+        return svg(self.width, self.height, self.body, role="img", aria_label=self.label)

@@ -1,7 +1,6 @@
 """Draw all that a trace builds as SVG. The player shows each part from the step that makes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, groupby
 from math import copysign
 
@@ -12,23 +11,13 @@ from .colourings import Paint
 from .colours import SEQUENTIAL, ink, shade
 from .drawing import EDGE_WIDTH, WORD_LENGTH, WORD_SIZE, Drawing
 from .layout import GAP, MARGIN, Layout, lay_out
-from .markup import Markup, join, on_paper, shorten, svg, tag, text_width
+from .markup import Graphic, Markup, join, on_paper, shorten, tag, text_width
 
 _FRAME_HEIGHT, _ROW, _NARROWEST_FRAME = 26, 22, 34
 _LEVEL, _DOT = 15, 5  # the height of a bracket, and the radius of its phrase
 
 
-@dataclass(frozen=True)
-class Picture:
-    """SVG elements and the room they take."""
-
-    body: Markup
-    width: float
-    height: float
-
-    def svg(self) -> Markup:
-        return svg(self.width, self.height, self.body, role="img")
-
+class Picture(Graphic):
     def snapshot(self) -> Markup:
         return on_paper(self.width, self.height, self.body)
 
