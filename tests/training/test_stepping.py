@@ -64,3 +64,12 @@ def test_a_long_run_keeps_few_readings_spread_over_all_of_it():
     steps = readings.to_frame()["step"]
     assert len(steps) <= MOST_READINGS and (steps.iloc[0], steps.iloc[-1]) == (1, 5000)
     assert steps.diff().min() > 0 and steps.diff().max() < 5000 / 25
+
+
+def test_a_run_too_quick_to_report_progress_is_still_read_all_along(monkeypatch):
+    monkeypatch.setattr("workbench.training.loop.PROGRESS_SECONDS", 1e9)
+    run = wb.Run(model_of(), few()[0][:100], epochs=3, batch_size=1, dropout="0,0.4@0.5,0").fit()
+    read = run.readings.to_frame()
+    assert (read["step"].iloc[0], read["step"].iloc[-1]) == (1, 300) and len(read) < 80
+    assert read["step"].diff().max() <= 300 / 50
+    assert read.filter(like="dropout").max().min() == pytest.approx(0.4, abs=0.01)

@@ -66,8 +66,9 @@ class Loop:
                 log.read()
                 return False
             due = time.perf_counter() >= self.next_report
-            is_last = log.steps + 1 == self.options.epochs * log.steps_per_epoch
-            self._step(partial(self._evaluate, batch, share), diagnosis, read=due or is_last)
+            last_step = self.options.epochs * log.steps_per_epoch
+            read = due or self.readings.is_due(log.steps + 1, last_step)
+            self._step(partial(self._evaluate, batch, share), diagnosis, read)
             if diagnosis and log.steps == diagnosis.next_check and log.read():
                 diagnosis.check()
             if due and log.read():

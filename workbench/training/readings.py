@@ -10,6 +10,7 @@ import torch
 from workbench.engine.gradients import Gradient, Rows
 
 MOST_READINGS = 200
+_PARTS_OF_A_RUN, _PARTS_OF_WHAT_IS_DONE = 50, 8
 
 
 class Reading(NamedTuple):
@@ -27,6 +28,11 @@ class Readings:
 
     def __init__(self) -> None:
         self.taken: list[Reading] = []
+
+    def is_due(self, step: int, last_step: int) -> bool:
+        """Whether the curves need this step, however fast the run is and wherever it is stopped."""
+        gap = min(last_step // _PARTS_OF_A_RUN, step // _PARTS_OF_WHAT_IS_DONE)
+        return not self.taken or step >= min(self.taken[-1].step + gap, last_step)
 
     def add(self, reading: Reading) -> None:
         taken = self.taken
