@@ -185,3 +185,22 @@ def test_closing_stops_the_thread_and_frees_every_widget(reviews):
     del bench
     gc.collect()
     assert model() is None
+
+
+def test_only_the_named_tabs_show_and_nothing_points_to_the_others(reviews):
+    bench = wb.Workbench(tabs=["train", "INSPECT"])
+    assert bench.tabs.titles == ("Train", "Inspect")
+    assert bench.tabs.children[0].children == (bench.train_panel,)
+    assert "Assign some data" in bench.train_panel._empty.value
+    bench.data = reviews
+    bench.train_panel.options_form.epochs.value = 1
+    assert train(bench).status == "finished"
+    with pytest.raises(ValueError, match="The tabs are Train, Inspect, not 'Data'"):
+        bench.open_tab("Data")
+    bench.close()
+    bench = wb.Workbench(reviews, bench.model, tabs="Data")
+    assert bench.tabs.children[0].children == (bench.data_panel,)
+    bench.close()
+    for tabs, words in [(["Trian"], "not 'Trian'"), ([], "at least one")]:
+        with pytest.raises(ValueError, match=words):
+            wb.Workbench(tabs=tabs)

@@ -193,7 +193,7 @@ class ComposePanel(SessionPanel):
         session, editor, example = self.session, self.editor, self.trial.example
         found, at = editor.found, editor.draft.selected
         if session.data is None:
-            return self.trial.say("Load some data, to have a tree to try a block on.")
+            return self.trial.say(f"{session.asks_for_data()}, to have a tree to try a block on.")
         if example is None:
             return self.trial.say("No example matches.")
         if found is None or at is None:

@@ -102,7 +102,7 @@ class InspectPanel(SessionPanel):
             set_visible(self._behind, False)
             if not ready:
                 self.message.show(None)
-                needed = "Train a model" if session.model is None else "Load some data"
+                needed = "Train a model" if session.model is None else session.asks_for_data()
                 return self._show_nothing(
                     f"{needed} first. Then see here what happens at every node."
                 )
@@ -128,7 +128,8 @@ class InspectPanel(SessionPanel):
             selected, self._arriving_at = self._arriving_at, None
             with self._explaining():
                 if isinstance(self.model, Pipeline):
-                    return self._show_nothing("This model takes steps. See them in the Trace tab.")
+                    where = "the Trace tab" if "Trace" in self.session.tabs else "wb.TracePanel"
+                    return self._show_nothing(f"This model takes steps. See them in {where}.")
                 if index is None:
                     return self._show_nothing("No example matches.")
                 before, example = self.example, self.chooser.examples[index]

@@ -25,6 +25,7 @@ class Session(traitlets.HasTraits):
     options = traitlets.Dict()  # of the run that Start would begin
     example = traitlets.Any()  # the one last turned to
     parser = traitlets.Any()  # for sentences without heads, in place of the bundled one
+    tabs = traitlets.Tuple()  # those on show, which a message may send the reader to
 
     @traitlets.validate("data")
     def _as_dataset(self, proposal: Any) -> Any:
@@ -40,6 +41,9 @@ class Session(traitlets.HasTraits):
     def model_is_given(self) -> bool:
         """Whether the model came from Python, and not from one of the runs."""
         return self.model is not None and all(run.model is not self.model for run in self.runs)
+
+    def asks_for_data(self) -> str:
+        return "Load some data" if "Data" in self.tabs else "Assign some data to `.data`"
 
     def add_run(self, run: Run) -> None:
         self.runs = [*self.runs, run]

@@ -15,7 +15,7 @@ SPLITS = ("train", "dev", "test")
 HELD_OUT_SHARE = 0.1
 FEWEST_TO_SPLIT = 10
 SAMPLE_SIZE = 2000
-NO_LABELS = "Nothing has a label yet. To train, choose a Label in the Data tab."
+NO_LABELS = "Nothing has a label yet. To train, choose a Label in the Data tab or in wb.read."
 
 
 @dataclass(frozen=True, repr=False)

@@ -185,7 +185,8 @@ class TrainPanel(SessionPanel):
 
     def _new_run(self, data: Any, design: Any, given: Any, options: dict[str, Any]) -> Run:
         if data is None or design is None:
-            raise ValueError("Load some data first." if data is None else "Compose a design first.")
+            needed = self.session.asks_for_data() if data is None else "Compose a design"
+            raise ValueError(f"{needed} first.")
         if lacks_labels(data, design):
             raise ValueError(NO_LABELS)
         Options.named(options)  # refuse a bad option before the slow part
@@ -222,8 +223,10 @@ class TrainPanel(SessionPanel):
 
     def _name_design(self) -> None:
         design = self.session.design
-        words = "Compose a design first." if design is None else shorten(repr(design), 240)
-        self._design.show(tag("div", words, class_="wb-code"))
+        words = "" if design is None else shorten(repr(design), 240)
+        if not words and "Compose" in self.session.tabs:
+            words = "Compose a design first."
+        self._design.show(tag("div", words, class_="wb-code") if words else None)
         with self._lock:
             self._update_buttons()
 
@@ -245,7 +248,9 @@ class TrainPanel(SessionPanel):
                 set_visible(part, run is not None)
             for part in (self.overlay, self.run_menu):
                 set_visible(part, several)
-            first = "Load some data, then press" if self.session.data is None else "Press"
+            first = "Press"
+            if self.session.data is None:
+                first = f"{self.session.asks_for_data()}, then press"
             hint = tag("div", f"{first} Start, and the curves appear here.", class_="wb-empty")
             self._empty.show(None if run else hint)
             self._table.show(run_markup.runs_table(self.session.named_runs()) if several else None)

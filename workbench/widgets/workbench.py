@@ -1,6 +1,6 @@
 """Data, design, training, inspection and traces in one widget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -31,6 +31,7 @@ class Workbench(SessionPanel):
     What the clicks make is in `data`, `design`, `model` and `runs`, and what is assigned to those
     shows in the tabs. `data` may be a dataset, a dataset's name, or examples to be split.
     `parser` replaces the bundled English parser, and `foreground` trains without a thread.
+    `tabs` names the only tabs to show, in their order.
     """
 
     def __init__(
@@ -41,32 +42,38 @@ class Workbench(SessionPanel):
         *,
         parser: Any = None,
         foreground: bool = False,
+        tabs: Iterable[str] = TABS,
     ) -> None:
-        self.session = session = Session(data=data, parser=parser)
+        names = [tabs] if isinstance(tabs, str) else tabs
+        titles = tuple(dict.fromkeys(_title(name, TABS) for name in names))
+        if not titles:
+            raise ValueError(f"Name at least one of the tabs: {', '.join(TABS)}.")
+        self.session = session = Session(data=data, parser=parser, tabs=titles)
         self.data_panel = DataPanel(session=session)
         self.compose_panel = ComposePanel(session=session, awake=False)
         self._foreground = foreground
         # A tab's widgets are made, or at least drawn, only once it is opened: all five at once
         # would hold up the first paint.
         self._panels: dict[str, Any] = {"Data": self.data_panel, "Compose": self.compose_panel}
-        pages = [ipywidgets.Box([self.data_panel] * (title == "Data")) for title in TABS]
-        self.tabs = ipywidgets.Tab(pages, titles=TABS)
+        self.tabs = ipywidgets.Tab([ipywidgets.Box() for _ in titles], titles=titles)
         self._masthead = Html(kind="wb-masthead")
         super().__init__(self._masthead, self.tabs, kind="wb-bench")
-        self.tabs.observe(lambda _: self._wake(), "selected_index")
         self.follow(self._name_data, "data")
         if model is not None:
             self.model = model
         if design is not None:
             self.design = design
-        if isinstance(model, Pipeline):
+        if isinstance(model, Pipeline) and "Trace" in titles:
             self.open_tab("Trace")
-        elif data is not None and model is not None:
+        elif data is not None and model is not None and "Inspect" in titles:
             self.open_tab("Inspect")
+        self.tabs.observe(lambda _: self._wake(), "selected_index")
+        self._wake()
 
     @property
     def train_panel(self) -> TrainPanel:
-        self._panel("Inspect", InspectPanel)  # it keeps each run's epochs, to compare them
+        if "Inspect" in self.session.tabs:  # it keeps each run's epochs, to compare them
+            self._panel("Inspect", InspectPanel)
         return self._panel("Train", partial(TrainPanel, foreground=self._foreground))
 
     @property
@@ -88,9 +95,7 @@ class Workbench(SessionPanel):
         return self.inspect_panel.view.selected_values
 
     def open_tab(self, title: str) -> None:
-        if title not in self.tabs.titles:
-            raise ValueError(f"The tabs are {', '.join(self.tabs.titles)}, not {title!r}.")
-        self.tabs.selected_index = self.tabs.titles.index(title)
+        self.tabs.selected_index = self.tabs.titles.index(_title(title, self.tabs.titles))
 
     def close(self) -> None:
         """Stop any training and free the widgets. `model` and `runs` stay."""
@@ -103,7 +108,7 @@ class Workbench(SessionPanel):
     def _wake(self) -> None:
         """Only the tab on show does any work."""
         index = self.tabs.selected_index or 0
-        opened = getattr(self, f"{TABS[index].lower()}_panel")
+        opened = getattr(self, f"{self.tabs.titles[index].lower()}_panel")
         self.tabs.children[index].children = (opened,)
         for panel in self._panels.values():
             if panel is not self.data_panel:
@@ -113,3 +118,9 @@ class Workbench(SessionPanel):
         about = self.session.data_title or "no data yet"
         title = tag("span", "Tree Workbench", class_="wb-title")
         self._masthead.show(tag("div", title, tag("span", about, class_="wb-muted")))
+
+
+def _title(name: object, titles: tuple[str, ...]) -> str:
+    if (title := str(name).strip().capitalize()) not in titles:
+        raise ValueError(f"The tabs are {', '.join(titles)}, not {name!r}.")
+    return title
