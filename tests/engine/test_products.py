@@ -66,7 +66,7 @@ def step_and_reference(model, data):
 @pytest.mark.parametrize("onednn", ROUTINES, ids={False: "torch.mm", True: "oneDNN"}.get)
 def test_large_products_ignore_the_nan_that_an_earlier_batch_left(onednn, monkeypatch):
     calls, large = [], products._large
-    monkeypatch.setattr(products, "_onednn_is_faster", lambda: onednn)
+    monkeypatch.setattr(products.onednn, "is_faster", lambda: onednn)
     monkeypatch.setattr(products, "_large", lambda *given: calls.append(1) or large(*given))
     fewest = math.ceil(products._LARGE / WIDTH**2)
     rows = torch.randn(fewest + 60, WIDTH, generator=torch.Generator().manual_seed(0))

@@ -25,7 +25,7 @@ def folder(transformers, tmp_path_factory):
     config = transformers.BertConfig(
         vocab_size=len(PIECES),
         hidden_size=8,
-        num_hidden_layers=1,
+        num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=8,
         max_position_embeddings=14,
@@ -48,6 +48,16 @@ def test_a_word_is_the_mean_of_its_pieces_whatever_else_is_in_the_batch(transfor
     np.testing.assert_allclose(found[1], [(owl + s) / 2, hoot], atol=1e-5)
     assert [array.shape for array in found] == [(7, 8), (2, 8), (0, 8), (3, 8)]
     assert (features.width, found[0].dtype) == (8, np.float32)
+
+
+def test_an_inner_layer_equals_an_encoder_cut_off_there(transformers, folder):
+    cut = transformers.AutoModel.from_pretrained(folder, num_hidden_layers=1).eval()
+    expected = cut(torch.tensor([[2, 5, 7, 3]])).last_hidden_state[0, 1:-1].detach()
+    (found,), (last,) = (WordFeatures(folder, layer=n)([["owl", "hoot"]]) for n in (1, None))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert not np.allclose(found, last, atol=1e-6, rtol=0)
+    with pytest.raises(ValueError, match="has 2 layers, so layer cannot be 3"):
+        WordFeatures(folder, layer=3)([["owl"]])
 
 
 def test_a_long_sentence_is_read_in_windows(transformers, folder):

@@ -227,9 +227,11 @@ class Pretrained(RowBlock):
     """Frozen, cached features of each word from a Hugging Face encoder. Phrases get zeros.
 
     The encoder reads the whole sentence, so a word's features depend on more than its subtree.
+    `layer` takes the states after that many layers, not the last.
     """
 
     name: str
+    layer: int | None = None
 
     def __post_init__(self) -> None:
         fix(self, name=os.fspath(self.name))
@@ -238,7 +240,7 @@ class Pretrained(RowBlock):
     def _features(self) -> Any:
         from workbench.vectors.pretrained import WordFeatures
 
-        return WordFeatures(self.name)
+        return WordFeatures(self.name, layer=self.layer)
 
     def _of_nodes(self, trees: list[Tree]) -> np.ndarray:
         features = self._features([tree.words for tree in trees])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 import torch
-from llvmlite import binding
 
+from workbench import onednn
 from workbench.engine.statements import Product, WeightGradient
 from workbench.engine.threads import large_product
 
@@ -31,23 +31,14 @@ def _padded(rows: int) -> int:
     return -(-rows // step) * step
 
 
-@cache
-def _onednn_is_faster() -> bool:
-    """torch.mm calls MKL, which leaves AVX-512 unused on AMD processors: half their speed."""
-    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    is_amd = binding.get_host_cpu_name().startswith("znver")
-    return wide and is_amd and torch.backends.mkldnn.is_available()
-
-
 def _fewest_rows_of_a_large(weight: torch.Tensor) -> float:
     usable = weight.is_cpu and weight.dtype == torch.float32 and min(weight.shape) >= 16
     return _LARGE / weight.numel() if usable else math.inf
 
 
 def _large(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    if _onednn_is_faster():
-        linear = torch.ops.mkldnn._linear_pointwise.default
-        multiply = partial(linear, left.contiguous(), right.T, None, "none", [], "")
+    if onednn.is_faster():
+        multiply = partial(onednn.linear, left.contiguous(), right.T)
     else:
         multiply = partial(torch.mm, left, right)
     return large_product((left.shape, right.shape, left.stride(), right.stride()), multiply)

@@ -3,13 +3,16 @@
 import os
 import threading
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+
+from workbench import onednn
 
 from .sentences import sentences
 
@@ -23,21 +26,24 @@ _SENTENCES_PER_PASS = 2048
 
 
 class WordFeatures:
-    """Give each word the mean of the encoder's last states over that word's pieces.
+    """Give each word the mean of the encoder's states over that word's pieces.
 
     `name` is a model on the Hugging Face Hub, or a folder. Only safetensors weights are loaded,
-    and a model's own code is never run. A sentence too long for the encoder is read in
-    overlapping windows. A word that the tokenizer drops entirely gets zeros.
+    and a model's own code is never run. The states are those after `layer` layers, by default
+    all. A sentence too long for the encoder is read in overlapping windows. A word that the
+    tokenizer drops entirely gets zeros.
     """
 
-    def __init__(self, name: str | os.PathLike[str], device: str | None = None) -> None:
-        self.name = os.fspath(name)
-        self.device = device
+    def __init__(
+        self, name: str | os.PathLike[str], device: str | None = None, *, layer: int | None = None
+    ) -> None:
+        self.name, self.device, self.layer = os.fspath(name), device, layer
 
     @property
     def _encoder(self) -> "_Encoder":
         # Not kept here, so that copies of a model share one encoder and one cache.
-        return _load(self.name, self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
+        return _load(self.name, device, self.layer)
 
     @property
     def width(self) -> int:
@@ -48,11 +54,20 @@ class WordFeatures:
         return self._encoder.features([tuple(words) for words in sentences(data)])
 
     def __repr__(self) -> str:
-        return f"WordFeatures({self.name!r})"
+        layer = "" if self.layer is None else f", layer={self.layer}"
+        return f"WordFeatures({self.name!r}{layer})"
+
+
+class _LinearByOneDnn(torch.overrides.TorchFunctionMode):
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        is_plain_linear = func is torch.nn.functional.linear and not kwargs
+        return onednn.linear(*args) if is_plain_linear else func(*args, **(kwargs or {}))
 
 
 class _Encoder:
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, layer: int | None) -> None:
         try:
             import transformers
         except ImportError as error:
@@ -70,9 +85,13 @@ class _Encoder:
         if not self._tokenizer.is_fast:
             raise ValueError(f"{name} has no fast tokenizer, which is needed to find its words")
         config = model.config
+        if layer is not None and layer not in range(config.num_hidden_layers + 1):
+            raise ValueError(
+                f"{name} has {config.num_hidden_layers} layers, so layer cannot be {layer!r}."
+            )
         encoder = model.get_encoder() if config.is_encoder_decoder else model
         self._model = encoder.to(device, torch.float32).eval()
-        self._device = device
+        self._device, self._layer = device, layer
         self.width: int = config.hidden_size
         # RoBERTa keeps two of its positions for itself.
         positions = getattr(config, "max_position_embeddings", -1) - 2
@@ -131,10 +150,13 @@ class _Encoder:
         return groups
 
     def _states(self, rows: list[list[int]]) -> Features:
-        with torch.inference_mode():
-            ids = torch.tensor(rows, device=self._device)
-            output = self._model(input_ids=ids, attention_mask=torch.ones_like(ids))
-            return output.last_hidden_state.cpu().numpy()
+        ids, inner = torch.tensor(rows, device=self._device), self._layer is not None
+        products = _LinearByOneDnn() if ids.is_cpu and onednn.is_faster() else nullcontext()
+        with torch.inference_mode(), products:
+            mask = torch.ones_like(ids)
+            output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=inner)
+        states = output.hidden_states[self._layer] if inner else output.last_hidden_state
+        return states.cpu().numpy()
 
 
 _load = lru_cache(maxsize=4)(_Encoder)
