@@ -117,6 +117,7 @@ from .trees import Tree as Tree
 from .trees import Treebank as Treebank
 from .trees import read as read
 from .trees import read_text as read_text
+from .trees.carrying import carry_labels as carry_labels
 from .trees.catalogue import dataset as dataset
 from .trees.transforms import binarise as binarise
 from .trees.transforms import dependency_to_binary as dependency_to_binary
