@@ -41,14 +41,6 @@ def test_a_resized_parameter_is_refused_and_a_replaced_one_is_used(block, used):
     assert model.predict(TREES).equals(before)
 
 
-def test_too_many_layers_in_a_row_are_refused_in_words():
-    design = wb.Embed("word", 2) >> wb.Root()
-    for _ in range(200):
-        design = design >> wb.Linear(2) >> wb.Tanh()
-    with pytest.raises(wb.BlockTypeError, match="too many layers"):
-        wb.Model(design >> wb.Classify(), TREES).predict(TREES)
-
-
 @pytest.mark.parametrize(
     ("design", "data", "nodes"),
     [

@@ -53,6 +53,7 @@ class Lookup:
 
     path: str
     ids: Relation  # to the distinct ids; its index holds the raw values
+    unknown: str | None = None  # a parameter added to the unknown row, which learns on its own
 
 
 @dataclass(eq=False)

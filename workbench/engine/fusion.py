@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
-from functools import cache
+from graphlib import TopologicalSorter
 
-from workbench.engine.statements import Expr, Kernel, Stage, Statement, Write, load
+from workbench.engine.statements import Buffer, Expr, Kernel, Stage, Statement, Write, load
 
 
 def _prerequisites(statements: list[Statement]) -> dict[Statement, set[Statement]]:
-    written = {s: {a.view.buffer for a in s.writes() if not a.delayed} for s in statements}
-    read = {s: {a.view.buffer for a in s.reads() if not a.delayed} for s in statements}
-    return {s: {other for other in statements if written[other] & read[s]} for s in statements}
+    writers: dict[Buffer, set[Statement]] = defaultdict(set)
+    for statement in statements:
+        for access in (access for access in statement.writes() if not access.delayed):
+            writers[access.view.buffer].add(statement)
+    return {
+        s: set().union(*(writers[a.view.buffer] for a in s.reads() if not a.delayed))
+        for s in statements
+    }
+
+
+def _urgencies(needs: dict[Statement, set[Statement]]) -> dict[Statement, int]:
+    """The length of the longest chain of work that waits for each statement."""
+    found = dict.fromkeys(needs, 1)
+    for statement in reversed(list(TopologicalSorter(needs).static_order())):
+        for other in needs[statement]:
+            found[other] = max(found[other], found[statement] + 1)
+    return found
 
 
 def _reusing(expr: Expr, stored: dict[Expr, Expr]) -> Expr:
@@ -24,19 +39,15 @@ def fuse(stage: Stage) -> Stage:
     """List scheduling: take the statement with the longest chain of work behind it, and with it
     every other write that is ready on the same rows."""
     needs = _prerequisites(stage.statements)
-
-    @cache
-    def urgency(statement: Statement) -> int:
-        return 1 + max((urgency(other) for other in needs if statement in needs[other]), default=0)
-
-    fused, waiting = Stage(stage.loop), list(stage.statements)
+    urgency = _urgencies(needs)
+    fused, waiting = Stage(stage.loop), dict.fromkeys(stage.statements)
     stored: dict[tuple[object, int], dict[Expr, Expr]] = {}
     while waiting:
-        ready = [statement for statement in waiting if needs[statement].isdisjoint(waiting)]
-        first = max(ready, key=lambda s: (urgency(s), not isinstance(s, Write)))
+        ready = [statement for statement in waiting if waiting.keys().isdisjoint(needs[statement])]
+        first = max(ready, key=lambda s: (urgency[s], not isinstance(s, Write)))
         if not isinstance(first, Write):
             fused.statements.append(first)
-            waiting.remove(first)
+            del waiting[first]
             continue
         writes = [s for s in ready if isinstance(s, Write) and s.space is first.space]
         members = []
@@ -47,5 +58,6 @@ def fuse(stage: Stage) -> Stage:
             if write.mode == "set" and write.target.index is None and write.value.args:
                 stored.setdefault((write.space, write.width), {})[write.value] = load(write.target)
         fused.statements.append(Kernel(first.space, members))
-        waiting = [statement for statement in waiting if statement not in writes]
+        for write in writes:
+            del waiting[write]
     return fused

@@ -29,9 +29,9 @@ class Loop:
         )
 
 
-def _closure(start: Term, neighbours: dict[Term, list[Term]]) -> set[Term]:
+def _closure(starts: list[Term], neighbours: dict[Term, list[Term]]) -> set[Term]:
     found: set[Term] = set()
-    waiting = [start]
+    waiting = list(starts)
     while waiting:
         new = [term for term in neighbours[waiting.pop()] if term not in found]
         found.update(new)
@@ -48,8 +48,7 @@ def users_of(terms: list[Term]) -> dict[Term, list[Term]]:
 
 
 def downstream(sources: list[Term], terms: list[Term]) -> set[Term]:
-    users = users_of(terms)
-    return set(sources).union(*(_closure(source, users) for source in sources))
+    return set(sources) | _closure(sources, users_of(terms))
 
 
 def find_loops(terms: list[Term]) -> dict[Term, Loop]:
@@ -57,7 +56,7 @@ def find_loops(terms: list[Term]) -> dict[Term, Loop]:
     loops: dict[Term, Loop] = {}
     for state in terms:
         if state.op == "state" and state not in loops:
-            members = _closure(state, arguments) & _closure(state, users)
+            members = _closure([state], arguments) & _closure([state], users)
             loop = Loop([term for term in terms if term in members and term.op == "state"])
             loops |= dict.fromkeys(members, loop)
     return loops

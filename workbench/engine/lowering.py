@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 
 from workbench.blocks.domains import Relation
 from workbench.blocks.terms import Term, reachable
@@ -45,17 +46,17 @@ class Lowering:
         self.resets = Stage()
         self._stages: dict[tuple[int, Loop | None], Stage] = {}
         self._spaces: dict[Hashable, Space] = {}
-        self._depths: dict[Hashable, int] = {}
-        self._signatures: dict[Term, frozenset[Term]] = {}
+        self._depths, self._signatures = self._find_depths(), self._find_signatures()
+        self._formulas: dict[Term, Expr] = {}
         self._views: dict[tuple[Term, Place], View] = {}
         self._weights: dict[str, View] = {}
         self.states: dict[Term, View] = {}
-        self._undefined: list[Term] = []
+        self._undefined: list[tuple[View, Term]] = []  # buffers whose writes are put off
         last = Stage()
         self.results = [self._result(root, last) for root in roots]
         while self._undefined:
-            state = self._undefined.pop()
-            self._write(self.states[state], state.args[0], self.place(state.args[0]))
+            view, definition = self._undefined.pop()
+            self._write(view, definition, self.place(definition))
         order = sorted(self._stages, key=lambda key: (key[0], key[1] is not None))
         self.stages = [*(self._stages[key] for key in order), last]
 
@@ -66,33 +67,39 @@ class Lowering:
             case "linear":
                 return term.detail[0] in self.trainable
             case "lookup":
-                return f"{term.detail.path}.weight" in self.trainable
+                names = (f"{term.detail.path}.weight", term.detail.unknown)
+                return any(name in self.trainable for name in names)
             case "opaque":
                 return any(name.startswith(f"{term.detail.path}.") for name in self.trainable)
         return False
 
     def _depth(self, term: Term) -> int:
-        """How many loops must finish, one after another, before this term can be computed."""
-        loop = self.loops.get(term)
-        if (key := loop or term) not in self._depths:
-            members = [t for t in self.terms if self.loops.get(t) is loop] if loop else [term]
-            inputs = [
-                a for t in members for a in t.args if not loop or self.loops.get(a) is not loop
-            ]
-            self._depths[key] = max((self._depth(a) + (a in self.loops) for a in inputs), default=0)
-        return self._depths[key]
+        return self._depths[self.loops.get(term, term)]
 
-    def _signature(self, term: Term) -> frozenset[Term]:
-        """What a term waits for. Terms that wait for the same can share their waves."""
-        if term.op in ("gather", "reduce", "state"):
-            return frozenset([term])
-        if term not in self._signatures:
-            inside = [arg for arg in term.args if self.loops.get(arg) is self.loops[term]]
-            self._signatures[term] = frozenset().union(*map(self._signature, inside))
-        return self._signatures[term]
+    def _find_depths(self) -> dict[Term | Loop, int]:
+        """How many loops must finish, one after another, before each term or loop can start."""
+        inputs: dict[Term | Loop, set[Term | Loop]] = {}
+        for term in self.terms:
+            key = self.loops.get(term, term)
+            inputs.setdefault(key, set()).update({self.loops.get(a, a) for a in term.args} - {key})
+        depths: dict[Term | Loop, int] = {}
+        for key in TopologicalSorter(inputs).static_order():
+            depths[key] = max((depths[a] + isinstance(a, Loop) for a in inputs[key]), default=0)
+        return depths
+
+    def _find_signatures(self) -> dict[Term, frozenset[Term]]:
+        """What each term of a loop waits for. Terms that wait for the same can share waves."""
+        found: dict[Term, frozenset[Term]] = {}
+        for term in filter(self.loops.__contains__, self.terms):
+            if term.op in ("gather", "reduce", "state"):
+                found[term] = frozenset([term])
+            else:
+                inside = (found[a] for a in term.args if self.loops.get(a) is self.loops[term])
+                found[term] = frozenset().union(*inside)
+        return found
 
     def _space(self, term: Term, loop: Loop | None) -> Space:
-        signature = self._signature(term) if loop and not loop.clocks else None
+        signature = self._signatures[term] if loop and not loop.clocks else None
         return self._spaces.setdefault((term.domain, loop, signature), Space(term.domain, loop))
 
     def place(self, term: Term) -> Place:
@@ -121,7 +128,10 @@ class Lowering:
         if term.op == "expand":
             return load(self.access(term.args[0], place))
         if term.op == "pointwise" and self.place(term) == place:
-            return apply(term.detail, *(self.formula(arg, place) for arg in term.args))
+            if term not in self._formulas:
+                args = (self.formula(arg, place) for arg in term.args)
+                self._formulas[term] = apply(term.detail, *args)
+            return self._formulas[term]
         return load(self.access(term, place))
 
     def access(self, term: Term, place: Place) -> Access:
@@ -159,7 +169,7 @@ class Lowering:
         if term.op == "state":
             if term not in self.states:
                 self.states[term] = self._buffer(term, self.place(term.args[0]).space)
-                self._undefined.append(term)
+                self._undefined.append((self.states[term], term.args[0]))
             return self.states[term]
         if (term, place) in self._views:
             return self._views[term, place]
@@ -169,7 +179,9 @@ class Lowering:
         if term.op in ("pointwise", "constant", "weight", "expand"):
             return self._copy(term, place)
         self._views[term, place] = view = self._buffer(term, place.space)
-        if term.op == "concat":
+        if term.op == "stored":
+            self._undefined.append((view, term.args[0]))
+        elif term.op == "concat":
             start = 0
             for part in term.args:
                 self._write(view.narrow(start, part.width), part, place)

@@ -10,7 +10,7 @@ from workbench.blocks.terms import Lookup, Term
 from workbench.engine.adjoint import differentiate
 from workbench.engine.fusion import fuse
 from workbench.engine.lowering import Lowering
-from workbench.engine.rewriting import settle_dropout, split_products
+from workbench.engine.rewriting import cut_chains, settle_dropout, split_products
 from workbench.engine.statements import Access, Buffer, Fill, Index, Space, Stage, View
 
 
@@ -24,7 +24,8 @@ class Program:
         dropout: Collection[str] = (),
         trainable: Collection[str] = (),
     ) -> None:
-        lowered = Lowering(split_products(settle_dropout(wanted, dropout, examples)), trainable)
+        rewritten = cut_chains(split_products(settle_dropout(wanted, dropout, examples)))
+        lowered = Lowering(rewritten, trainable)
         self.wanted, self.trainable = wanted, trainable
         self.results: list[View] = lowered.results
         self.pieces, self.states = lowered.pieces, lowered.states

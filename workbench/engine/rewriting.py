@@ -13,6 +13,8 @@ from workbench.engine.loops import find_loops
 Copy = dict[Term, Term]
 Part = tuple[Term, int]  # an input of a linear layer, and its first column in the weight
 
+_LONGEST_CHAIN = 80  # of terms; each costs the lowering up to five frames of Python's stack
+
 
 def rebuild(roots: list[Term], rule: Callable[[Term, Copy], Term | None]) -> list[Term]:
     """Copy a graph. `rule` gets each term and the copies so far, and may give its replacement."""
@@ -97,5 +99,21 @@ def split_products(roots: list[Term]) -> list[Term]:
         firsts = [first for first, _ in term.detail[1] or [(0, 0)]]
         inputs = term.args[0].args if firsts[1:] else term.args
         return product(term, list(zip(inputs, firsts, strict=True)), copy)
+
+    return rebuild(roots, rule)
+
+
+def cut_chains(roots: list[Term]) -> list[Term]:
+    """Break long chains with "stored" terms, each of which is lowered apart from its users."""
+    lengths: dict[Term, int] = {}
+
+    def rule(term: Term, copy: Copy) -> Term | None:
+        args = () if term.op == "state" else term.args
+        lengths[term] = 1 + max((lengths[arg] for arg in args), default=0)
+        if lengths[term] < _LONGEST_CHAIN or term.op in ("gather", "slice", "expand"):
+            return None
+        lengths[term] = 0
+        inner = replace(term, args=tuple(copy[arg] for arg in args))
+        return Term("stored", term.domain, term.shape, (inner,))
 
     return rebuild(roots, rule)

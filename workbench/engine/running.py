@@ -64,8 +64,8 @@ class Runner:
                 self._programs[key] = Program(list(wanted), examples, active, trainable)
             except RecursionError:
                 raise BlockTypeError(
-                    "this design has too many layers in a row: about 70 can be compiled.\n\n"
-                    "Use fewer, or raise Python's limit with sys.setrecursionlimit."
+                    "this design joins or reuses one value too many times to be compiled.\n\n"
+                    "Raise Python's limit with sys.setrecursionlimit."
                 ) from None
         program, like = self._programs[key], self.weights.anchor
         idle = self._idle.setdefault((program, like.dtype, like.device, kernels), [])

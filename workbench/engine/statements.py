@@ -94,6 +94,20 @@ class Expr:
     def __hash__(self) -> int:
         return self._hash
 
+    def __eq__(self, other: object) -> bool:
+        """Each pair of subformulas is compared once, however many ways lead to it."""
+        if not isinstance(other, Expr):
+            return False
+        waiting, seen = [(self, other)], set()
+        while waiting:
+            a, b = waiting.pop()
+            if a is not b and (id(a), id(b)) not in seen:
+                if (a._hash, a.op, a.detail) != (b._hash, b.op, b.detail):
+                    return False
+                seen.add((id(a), id(b)))
+                waiting += zip(a.args, b.args, strict=True)
+        return True
+
     def __add__(self, other: Expr | float) -> Expr:
         return apply("add", self, other)
 

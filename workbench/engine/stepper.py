@@ -175,7 +175,10 @@ class Stepping:
             case "constant":
                 return self._like.new_full((1, 1), term.detail).expand(rows, term.width)
             case "lookup":
-                return self.weights.at(term.detail.path).weight.detach()
+                module = self.weights.at(term.detail.path)
+                if term.detail.unknown is None:
+                    return module.weight.detach()
+                return torch.cat([module.weight[:1] + module.unknown, module.weight[1:]]).detach()
             case "input":
                 return torch.tensor(columns[term.detail]).to(self._like).reshape(rows, term.width)
             case "reduce":

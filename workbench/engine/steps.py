@@ -43,7 +43,14 @@ def _fill(fill: Fill, workspace: Workspace) -> Step:
             table = workspace.batch.encoded.table(term.detail, result)
         torch.index_select(table, 0, workspace.sources(fill.result), out=result[low:high])
 
-    return draw if term.op == "noise" else fetch
+    def fetch_with_unknown(low: int, high: int) -> None:
+        fetch(low, high)
+        unknown = workspace.weights.finder(term.detail.unknown)()
+        result[low:high].addr_(workspace.unknown_flags(fill.result), unknown)
+
+    if term.op == "noise":
+        return draw
+    return fetch_with_unknown if term.op == "lookup" and term.detail.unknown else fetch
 
 
 def _call(call: Call, workspace: Workspace) -> Step:

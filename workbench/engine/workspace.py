@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 import torch
 
+from workbench.blocks.vocabulary import UNKNOWN
 from workbench.blocks.weights import Weights
 from workbench.engine import steps
 from workbench.engine.backends import Backend
@@ -69,6 +70,10 @@ class Workspace:
         size = self.plan.sizes[self.program.spaces[buffer.space]]
         return self.plan.index(self.program.indices[buffer.space], 1, 1 + size)
 
+    def unknown_flags(self, looked_up: Buffer) -> torch.Tensor:
+        """1 for the row of a lookup that stands for unknown values, and 0 for the others."""
+        return (self.sources(looked_up) == UNKNOWN).to(self.like.dtype)
+
     def generator(self) -> torch.Generator:
         """Random numbers that depend only on the batch's seed and its examples."""
         self._generator = self._generator or torch.Generator(self.like.device)
@@ -100,9 +105,12 @@ class Workspace:
         biases = [b for b in self._tensors if b.learns and b.rows == 1]
         self._summed = [self._tensors[buffer.adjoint] for buffer in biases]
         self._lookups: dict[str, list[Buffer]] = {}
-        for fill in self.program.fills:
-            if fill.result.learns:
-                self._lookups.setdefault(f"{fill.term.detail.path}.weight", []).append(fill.result)
+        self._unknowns: dict[str, list[Buffer]] = {}
+        for fill in (fill for fill in self.program.fills if fill.result.learns):
+            if (name := f"{fill.term.detail.path}.weight") in self.program.trainable:
+                self._lookups.setdefault(name, []).append(fill.result)
+            if (name := fill.term.detail.unknown) in self.program.trainable:
+                self._unknowns.setdefault(name, []).append(fill.result)
 
     def close(self) -> None:
         """Free the memory now: the steps refer back to this, which only the collector sees."""
@@ -189,7 +197,12 @@ class Workspace:
             for total, part in zip(self._unpacked, self._packed_gradients, strict=True):
                 total += part
         tables = {name: self._table_gradient(uses) for name, uses in self._lookups.items()}
-        return {**self._gradients, **self.called, **tables}
+        unknowns = {name: self._unknown_gradient(uses) for name, uses in self._unknowns.items()}
+        return {**self._gradients, **self.called, **tables, **unknowns}
+
+    def _unknown_gradient(self, uses: list[Buffer]) -> torch.Tensor:
+        parts = [self.unknown_flags(buffer) @ self.rows(buffer.adjoint.whole) for buffer in uses]
+        return sum(parts[1:], parts[0])
 
     def _table_gradient(self, uses: list[Buffer]) -> Rows:
         values = [self.rows(buffer.adjoint.whole) for buffer in uses]
