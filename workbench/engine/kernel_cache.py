@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
-from workbench.files import replacing
+from workbench.files import cache_folder, replacing
 
 
 def folder() -> Path:
-    home = os.environ.get("WORKBENCH_CACHE") or platformdirs.user_cache_dir("tree-workbench")
-    return Path(home) / "kernels"
+    return cache_folder() / "kernels"
 
 
 def cached(key: str, build: Callable[[], bytes]) -> bytes:
