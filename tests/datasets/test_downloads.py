@@ -2,8 +2,10 @@
 
 import gzip
 import hashlib
+import socket
 import threading
 import zipfile
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 import workbench as wb
+from workbench.cli import main
 from workbench.trees import downloads
 from workbench.trees.catalogue import catalogue
 from workbench.trees.downloads import DownloadError, Entry
@@ -47,7 +50,7 @@ def site(tmp_path, monkeypatch):
         "vectors": entry("tiny", "*.zip", members=["tiny.1d", "tiny.2d"], hash_checked=False),
     }
     monkeypatch.setattr(downloads, "entries", listed.__getitem__)
-    monkeypatch.setattr(downloads, "cache_folder", lambda: cache)
+    monkeypatch.setenv("WORKBENCH_CACHE", str(cache))
     monkeypatch.setenv("WORKBENCH_DATA", str(local))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield SimpleNamespace(served=served, local=local, cache=cache, requests=requests, url=url)
@@ -127,3 +130,60 @@ def test_a_mismatch_says_when_the_hash_itself_is_unchecked(site):
     (site.served / "tiny.zip").write_text("other")
     with pytest.raises(DownloadError, match="second-hand"):
         download_vectors("tiny.2d")
+
+
+def test_a_silent_server_is_given_up_on(site, monkeypatch):
+    monkeypatch.setattr(downloads, "TIMEOUT", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        entry = replace(catalogue()[0], url=f"http://127.0.0.1:{silent.getsockname()[1]}/")
+        with pytest.raises(DownloadError, match=r"(?s)Could not download.*timeout=0.05"):
+            downloads.fetch(entry)
+
+
+def test_a_wrong_proxy_setting_is_not_blamed_on_the_file(site, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY", "HTTP_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", "http://")
+    with pytest.raises(DownloadError, match="Could not download"):
+        wb.dataset("sst")
+
+
+def test_data_is_gathered_and_carried_to_a_computer_without_a_network(
+    site, tmp_path, monkeypatch, capsys
+):
+    packed = gzip.compress((site.served / "train.txt").read_bytes())
+    (site.local / "sst/train.txt.gz").write_bytes(packed)
+    drive = tmp_path / "drive"
+    for _ in range(2):
+        assert main(["data", "SST", "tiny", "--to", str(drive)]) == 0
+    assert sorted(site.requests) == ["/dev.txt", "/test.txt", "/tiny.zip"]
+
+    site.requests.clear()
+    monkeypatch.delenv("WORKBENCH_DATA")
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "laptop"))
+    assert main(["data"]) == 0
+    assert capsys.readouterr().out.count("to download") == 2
+    assert main(["data", "--from", str(drive)]) == 0
+    assert wb.dataset("sst").train[0].words == ["a", "train"]
+    assert download_vectors("tiny.1d").words == ["owl"]
+    assert site.requests == []
+
+
+def test_carrying_data_refuses_damage_and_replaces_no_file_of_the_users(site, tmp_path, capsys):
+    def refusal(*arguments):
+        assert main(["data", *map(str, arguments)]) == 2
+        return capsys.readouterr().err
+
+    drive = tmp_path / "drive"
+    assert "not a folder" in refusal("--from", drive)
+    assert "name the data sets" in refusal("--to", drive)
+    assert "choose from sst, tiny" in refusal("imdb", "--to", drive)
+    assert main(["data", "sst", "--to", str(drive)]) == 0
+    assert "holds no data sets" in refusal("--from", drive / "sst")
+    (drive / "sst/dev.txt").write_text("(4 edited)")
+    assert "not the published file" in refusal("--from", drive)
+    assert "not the published file" in refusal("sst", "--to", drive)
+    assert (drive / "sst/dev.txt").read_text() == "(4 edited)"
+    assert wb.dataset("sst").dev.labels == [1]
+    (drive / "sst/dev.txt").unlink()
+    assert "lacks dev.txt" in refusal("--from", drive)

@@ -1,15 +1,20 @@
 """The `workbench` command. Nothing heavy is imported until the arguments have been read."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import launch, parse, train_arguments
+from workbench.bundled import project
+from workbench.cli import check, data, launch, parse, train_arguments
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, it is in a code page that lacks most of the world's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="workbench",
         description="With no command, copy the notebooks into a folder of yours and open "
@@ -23,16 +28,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         default=launch.DEFAULT_FOLDER,
         help="the folder for the notebooks (default: %(default)s)",
     )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     try:
         # Decided here, or the value of one of JupyterLab's options would be taken for a command.
         if not arguments or (arguments[0].startswith("-") and not {"-h", "--help"} & {*arguments}):
             chosen, others = parser.parse_known_args(arguments)
+            if chosen.version:
+                print(f"Tree Workbench {project().version}")
+                return 0
             return launch.launch(chosen.dir, others)
         commands = parser.add_subparsers(title="commands", metavar="[COMMAND]")
-        train_arguments.add_to(commands)
-        parse.add_to(commands)
+        for command in (check, data, train_arguments, parse):
+            command.add_to(commands)
         given = vars(parser.parse_args(arguments))
-        del given["dir"]
+        del given["dir"], given["version"]
         if "command" in given:
             return given.pop("command")(given)
         from workbench.cli.train import train

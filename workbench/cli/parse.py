@@ -6,6 +6,8 @@ from typing import Any
 
 import workbench as wb
 
+STDIN = "standard input"
+
 
 def add_to(commands: Any) -> None:
     parser = commands.add_parser(
@@ -38,9 +40,11 @@ def parse(given: dict[str, Any]) -> int:
         raise FileExistsError(f"{out} already exists: choose another --out, or add --overwrite.")
     options = {name: given[name] for name in ("text", "label", "skip_bad")}
     if given["file"] == "-":
-        sentences = wb.read_text(sys.stdin.buffer.read().decode("utf-8-sig"), **options)
+        sentences = wb.read_text(_standard_input(), **options)
     else:
         sentences = wb.read(given["file"], **options)
+    if len(sentences) == 0:
+        raise ValueError(f"{STDIN if given['file'] == '-' else given['file']} has no sentences.")
     parsed = _parser(given["model"], given["device"]).parse(sentences, given["beam"])
     if out:
         parsed.write(out, format="conll")
@@ -48,6 +52,23 @@ def parse(given: dict[str, Any]) -> int:
     else:
         sys.stdout.buffer.write(parsed.to_conllu().encode())
     return 0
+
+
+def _standard_input() -> str:
+    from workbench.trees import limits, source
+
+    if sys.stdin.isatty():
+        end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        print(f"Type a sentence per line, then {end}.", file=sys.stderr)
+    content = sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1)
+    if len(content) > limits.MAX_FILE_BYTES:
+        raise source.too_large(STDIN, limits.MAX_FILE_BYTES)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise wb.ReadError(
+            STDIN, content.count(b"\n", 0, error.start) + 1, "it is not UTF-8"
+        ) from None
 
 
 def _parser(path: Path | None, device: str | None) -> Any:

@@ -12,6 +12,11 @@ from workbench.trees.catalogue import catalogue
 RELATION_WIDTH = 32
 
 
+def task_of(arguments: dict[str, Any]) -> str:
+    usual = "transduce" if arguments["file"].lower() == "addition" else "classify"
+    return str(arguments.get("task", usual))
+
+
 def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     """Return "train", and "dev" and "test" where there are any. Remarks are added to `notes`."""
     source, label = arguments["file"], arguments.get("label")
@@ -34,7 +39,7 @@ def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     train = found["train"]
     if len(train) == 0:
         raise ValueError(f"{source} has no sentences.")
-    needs_labels = arguments.get("task") != "parse"
+    needs_labels = task_of(arguments) != "parse"
     if needs_labels and all(each is None for each in train.labels) and not _has_node_labels(train):
         keys = ", ".join(map(str, train.meta.columns[:20])) or "none"
         raise ValueError(
@@ -67,10 +72,23 @@ def _has_node_labels(data: Any) -> bool:
 
 
 def model_for(train: Any, arguments: dict[str, Any], device: str | None, notes: list[str]) -> Any:
-    """A parser, or a model of whatever is labelled."""
-    if arguments.get("task") != "parse":
-        if "system" in arguments:
-            raise ValueError("--system chooses a parser's transitions: add --task parse.")
+    """A parser, a transducer, or a model of whatever is labelled."""
+    task = task_of(arguments)
+    if task != "parse" and "system" in arguments:
+        raise ValueError("--system chooses a parser's transitions: add --task parse.")
+    if task == "transduce":
+        if "cell" in arguments or "vectors" in arguments:
+            raise ValueError("--cell and --vectors are not for a transducer: see --task.")
+        transducer = wb.Transducer(
+            train,
+            arguments["hidden"],
+            embedding=arguments["embedding"],
+            seed=arguments["seed"],
+            device=device,
+        )
+        notes.append(f"Design: {transducer.design!r}")
+        return transducer
+    if task == "classify":
         design = design_for(train, arguments)
         notes.append(f"Design: {design!r}")
         return wb.Model(design, train, seed=arguments["seed"], device=device)

@@ -37,7 +37,7 @@ def train(given: dict[str, Any]) -> int:
     data = task.splits(arguments, notes)
     with _processes(arguments.get("device")) as device:
         model = task.model_for(data["train"], arguments, device, notes)
-        if "test" in data and arguments.get("task") != "parse":
+        if "test" in data and task.task_of(arguments) != "parse":
             try:
                 model.encode(data["test"])
             except DataError as error:

@@ -57,7 +57,12 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add("--quiet", action="store_true", help="show no progress bar")
 
     add = parser.add_argument_group("model").add_argument
-    add("--task", choices=("classify", "parse"), help="parse trains a tagger and parser on FILE")
+    add(
+        "--task",
+        choices=("classify", "parse", "transduce"),
+        help="parse trains a tagger and parser; transduce trains a Neural Transducer to give each "
+        "label symbol by symbol (default: classify, or transduce for addition)",
+    )
     add(
         "--system",
         choices=("arc-standard", "swap", "lazy-swap", "arc-hybrid"),

@@ -95,10 +95,10 @@ def _listops(entry: Entry, **options: int) -> Dataset:
     (name,) = entry.files
     test = None
     note = (
-        f"The test set is generated. For the published one, save {entry.url}{name} "
-        f"in the folder {entry.folder} under WORKBENCH_DATA."
+        "The test set is generated. For the published one, run `workbench data listops`, or "
+        f"save {entry.url}{name} in the folder {entry.folder} under WORKBENCH_DATA."
     )
-    if downloads.local_copy(entry, name):
+    if downloads.on_disk(entry):
         test = read(downloads.fetch(entry)[name], format="listops")
         note = "The test set is the published one; train and dev are generated."
     return _dataset(entry, *generate_listops(**options, test=test), note)

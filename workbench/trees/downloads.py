@@ -3,14 +3,17 @@
 import gzip
 import hashlib
 import os
+import shutil
 import tomllib
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import platformdirs
+from typing import Any
 
 from ..bundled import bundled
+from ..files import cache_folder, replacing
+
+TIMEOUT = 30  # seconds of silence; older versions of pooch wait for ever
 
 
 class DownloadError(OSError):
@@ -35,21 +38,13 @@ class Entry:
     @property
     def available(self) -> bool:
         """Whether it loads without a network."""
-        return self.synthetic or all(
-            local_copy(self, name) or (cache_folder() / self.folder / name).is_file()
-            for name in self.files
-        )
+        return self.synthetic or len(on_disk(self)) == len(self.files)
 
 
 def entries(section: str) -> dict[str, Entry]:
     """Return the catalogue's "datasets" or "vectors" by name."""
     listed = tomllib.loads((bundled("datasets") / "catalogue.toml").read_text(encoding="utf-8"))
     return {name: Entry(name, **fields) for name, fields in listed[section].items()}
-
-
-def cache_folder() -> Path:
-    """Return the folder that downloads go to."""
-    return platformdirs.user_cache_path("tree-workbench", appauthor=False)
 
 
 def data_folder() -> Path | None:
@@ -61,19 +56,60 @@ def data_folder() -> Path | None:
 def local_copy(entry: Entry, name: str) -> Path | None:
     """Return the user's copy of one file, plain or gzipped."""
     home = data_folder()
-    if home is None:
-        return None
-    candidates = (home / entry.folder / f"{name}{suffix}" for suffix in ("", ".gz"))
-    return next((path for path in candidates if path.is_file()), None)
+    return None if home is None else _plain_or_gzipped(home / entry.folder / name)
+
+
+def _plain_or_gzipped(path: Path) -> Path | None:
+    return next((each for each in (path, Path(f"{path}.gz")) if each.is_file()), None)
+
+
+def files_in(home: Path, entry: Entry) -> dict[str, Path]:
+    """Return those of the entry's files that a folder of data sets holds, unchecked."""
+    found = {name: _plain_or_gzipped(home / entry.folder / name) for name in entry.files}
+    return {name: path for name, path in found.items() if path}
+
+
+def on_disk(entry: Entry) -> dict[str, Path]:
+    """Return the files that need no download: the user's own copies, or else the cache's."""
+    home = data_folder()
+    return files_in(cache_folder(), entry) | (files_in(home, entry) if home else {})
+
+
+def verify(entry: Entry) -> None:
+    """Raise DownloadError if a file on disk is not the published one. Nothing is downloaded."""
+    for name, path in on_disk(entry).items():
+        _checked(entry, name, path)
+
+
+def copy(entry: Entry, paths: dict[str, Path], home: Path) -> None:
+    """Check these files of the entry, and put them unpacked into a folder of data sets.
+
+    Only in the cache is a different file replaced: elsewhere it may be the user's own work.
+    """
+    for name, path in paths.items():
+        target = home / entry.folder / name
+        if target.exists() and home != cache_folder():
+            _checked(entry, name, target)
+            continue
+        with (
+            replacing(target) as scratch,
+            _unpacked(_checked(entry, name, path)) as source,
+            scratch.open("wb") as file,
+        ):
+            shutil.copyfileobj(source, file)
 
 
 def fetch(entry: Entry) -> dict[str, Path]:
     """Return a checked path for each of the entry's files, downloading those not on disk."""
     paths = {}
     for name in entry.files:
-        copy = local_copy(entry, name)
-        paths[name] = _checked(entry, name, copy) if copy else _download(entry, name)
+        own = local_copy(entry, name)
+        paths[name] = _checked(entry, name, own) if own else _download(entry, name)
     return paths
+
+
+def _unpacked(path: Path) -> Any:
+    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
 
 
 def _checked(entry: Entry, name: str, path: Path) -> Path:
@@ -83,7 +119,7 @@ def _checked(entry: Entry, name: str, path: Path) -> Path:
         "To use a file that you changed on purpose, read it by its path."
     )
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with _unpacked(path) as file:
             found = hashlib.file_digest(file, "sha256").hexdigest()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DownloadError(f"{path} cannot be unpacked: {error}. {advice}") from error
@@ -104,15 +140,15 @@ def _download(entry: Entry, name: str) -> Path:
             known_hash=f"sha256:{entry.files[name]}",
             fname=target.name,
             path=target.parent,
-            progressbar=True,
+            downloader=pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT),
         )
+    except OSError as error:  # First: some of requests' errors are ValueErrors too.
+        raise DownloadError(_instructions(entry, error)) from error
     except ValueError as error:
         doubt = "" if entry.hash_checked else " The expected hash is second-hand, and may be wrong."
         raise DownloadError(
             f"{entry.url}{name} is not the published file. {error}{doubt}"
         ) from error
-    except OSError as error:
-        raise DownloadError(_instructions(entry, error)) from error
     return target
 
 

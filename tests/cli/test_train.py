@@ -1,23 +1,20 @@
+import io
 import json
-import os
 import signal
-import socket
 import subprocess
 import sys
-import time
-import urllib.error
-import urllib.request
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from torch.testing import assert_close
 
 import workbench as wb
-from workbench.cli import launch, main
+from tests.cli.running import ROOT, free_port
+from workbench.cli import main
 from workbench.training import ProgressBar
+from workbench.trees.addition import addition
+from workbench.trees.catalogue import Dataset
 
-ROOT = Path(__file__).parents[1]
 SMALL = ["--embedding", "16", "--hidden", "16", "--epochs", "2", "--device", "cpu"]
 
 
@@ -44,61 +41,6 @@ def contents(folder):
 
 def weights(folder):
     return wb.load(folder / "model.wb", device="cpu").state_dict()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def wait_for(port):
-    """Jupyter prints its address a moment before it listens."""
-    for _ in range(600):
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.05)
-
-
-def test_help_does_not_import_torch():
-    for command in ([], ["train"]):
-        line = [sys.executable, "-X", "importtime", "-m", "workbench", *command, "--help"]
-        done = subprocess.run(line, capture_output=True, text=True, check=True, cwd=ROOT)
-        assert "usage: workbench" in done.stdout
-        assert "torch" not in done.stderr and "numpy" not in done.stderr
-
-
-def test_notebooks_are_copied_but_never_over_edits(tmp_path):
-    source, mine = tmp_path / "source", tmp_path / "mine"
-    for name in ("a.ipynb", "more/b.ipynb", ".ipynb_checkpoints/a.ipynb"):
-        (source / name).parent.mkdir(parents=True, exist_ok=True)
-        (source / name).write_text("original")
-    assert launch.copy_notebooks(source, mine) == [mine / "a.ipynb", mine / "more/b.ipynb"]
-    (mine / "a.ipynb").write_text("edited")
-    (mine / "more/b.ipynb").unlink()
-    assert launch.copy_notebooks(source, mine) == [mine / "more/b.ipynb"]
-    assert (mine / "a.ipynb").read_text() == "edited"
-
-
-def test_jupyterlab_opens_on_the_quick_start_and_wants_its_token(tmp_path):
-    port = free_port()
-    own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    line = [sys.executable, "-m", "workbench", "--dir", tmp_path / "my notebooks"]
-    line += ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", str(port)]
-    options = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | own, "cwd": ROOT}
-    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-    with subprocess.Popen(line, **options) as server:
-        try:
-            link = next(line for line in server.stderr if "?token=" in line).split()[-1]
-            page, token = link.split("?")
-            assert page == f"http://127.0.0.1:{port}/lab/tree/{launch.QUICK_START}"
-            wait_for(port)
-            notebook = f"http://127.0.0.1:{port}/api/contents/{launch.QUICK_START}"
-            assert json.load(fetch(f"{notebook}?{token}"))["type"] == "notebook"
-            with pytest.raises(urllib.error.HTTPError, match="403"):
-                fetch(notebook)
-        finally:
-            server.terminate()
 
 
 def test_train_leaves_a_model_and_a_report_and_never_overwrites_them(treebank, tmp_path, capsys):
@@ -241,3 +183,22 @@ def test_two_runs_started_together_do_not_share_a_folder(tmp_path, monkeypatch):
     with pytest.raises(FileExistsError, match="Another run"):
         second.record({"seed": 2})
     assert json.loads((first.path / "arguments.json").read_text()) == {"seed": 1}
+
+
+def test_addition_trains_a_transducer(tmp_path, monkeypatch, capsys):
+    sums = wb.Treebank(addition(a, b) for a in range(5) for b in range(4))
+    small = Dataset("addition", sums, sums[:4], sums[4:8], "", "", "", synthetic=True)
+    monkeypatch.setattr(wb, "dataset", lambda name: small)
+    assert train("addition", "--out", tmp_path / "run", *SMALL, "--epochs", 1) == 0
+    assert train("--resume", "--out", tmp_path / "run", "--epochs", 2) == 0
+    assert isinstance(wb.load(tmp_path / "run/model.wb"), wb.Transducer)
+    assert "error_rate" in json.loads((tmp_path / "run/scores.json").read_text())["test"]
+    assert train("addition", "--out", tmp_path / "other", "--cell", "lstm") == 2
+    assert "not for a transducer" in capsys.readouterr().err
+
+
+def test_output_in_a_windows_code_page_does_not_end_the_run(treebank, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    assert train(treebank, "--label", "mood", "--out", tmp_path / "δέντρο", *SMALL) == 0
+    sys.stdout.flush()
+    assert b"report.html" in written.getvalue()
