@@ -41,11 +41,16 @@ def test_rare_words_can_be_left_out():
     assert model.vocabularies["Embed"].values == ["a"]
 
 
-def test_training_teaches_the_unknown_row_what_rare_words_mean():
+@pytest.mark.parametrize("frozen", [False, True])
+def test_training_teaches_the_unknown_row_what_rare_words_mean(frozen):
     common = [wb.Tree([word], [0], label="common") for word in "abc" * 100]
     rare = [wb.Tree([f"name{k}"], [0], label="rare") for k in range(100)]
+    # Every training word has a vector, and most other vectors are like those of the common words.
+    words = [*(tree.words[0] for tree in rare), *"abc", *map(str, range(500))]
+    vectors = wb.Vectors(words, [[1, 0]] * 100 + [[0, 1]] * 503)
+    embed = wb.Embed("word", vectors=vectors, freeze=True) if frozen else wb.Embed("word", 8)
     for seed in range(3):
-        model = wb.Model(wb.Embed("word", 8) >> wb.Root() >> wb.Classify(), common + rare, seed)
+        model = wb.Model(embed >> wb.Root() >> wb.Classify(), common + rare, seed)
         wb.train(model, common + rare, epochs=6, lr=0.05, progress=False, diagnose=False)
         assert model.predict([wb.Tree(["unseen"], [0])])["p(rare)"][0] > 0.8
 
@@ -75,9 +80,19 @@ def test_a_word_with_a_vector_learns_when_later_data_has_it():
 def test_frozen_vectors_stay_but_the_unknown_row_learns():
     model = classifier(vectors=VECTORS, freeze=True)
     before = rows(model, "?")
+    assert before == [VECTORS.matrix.mean(0).tolist()]
     owl, hoots, unknown = rows(trained(model), "owl", "hoots", "?")
     assert owl == [0, 1]
     assert [hoots] == [unknown] != before
+
+
+def test_the_gradient_of_a_shared_unknown_row_is_that_of_the_plain_evaluator():
+    words = wb.Embed("word", vectors=VECTORS, freeze=True).shared("words")
+    both = wb.AllOf(words >> wb.Root(), words >> wb.ChildSumTreeGRU(3) >> wb.Root())
+    model = wb.Model(both >> wb.Concat(), TREES).eval()
+    plain = torch.stack([model.block().eval(tree) for tree in TREES])
+    unknown = model.weights.at("words").unknown
+    assert_close(*(torch.autograd.grad(found.sum(), unknown) for found in (model(TREES), plain)))
 
 
 def test_vectors_that_cover_nothing_are_refused():

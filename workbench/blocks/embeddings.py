@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from workbench.blocks import terms
 from workbench.blocks.base import check_width, fix
-from workbench.blocks.domains import Data, Domain, Relation, bulk, each, once, subset
+from workbench.blocks.domains import Data, Domain, Relation, bulk, each, once
 from workbench.blocks.errors import DataError, Misfit
 from workbench.blocks.inputs import POSITIONAL, Column, field_of, read_field
 from workbench.blocks.plain import Evaluating
@@ -29,6 +28,7 @@ from workbench.trees import Tree
 from workbench.vectors import Vectors
 
 _SYMBOL_TYPES = frozenset({str, int, float, bool, type(None)})
+_ENOUGH_UNKNOWN = 100
 
 
 def symbol(value: Any) -> Any:
@@ -116,7 +116,8 @@ class Embed(RowBlock):
             raise DataError("none of the training words has a vector.", path)
         coverage = sum(seen) / max(counts.total(), 1)
         extra = by_frequency(Counter() if self.freeze else others, known.lower, self.min_count)
-        seen = [] if self.freeze else seen + extra.counts
+        # Frozen vectors hide rare words only if too few lack a vector to teach the unknown row.
+        seen = [] if self.freeze and others.total() >= _ENOUGH_UNKNOWN else seen + extra.counts
         return Vocabulary(known.values + extra.values, seen, known.lower, coverage=coverage)
 
     def _make(self, generator: torch.Generator, vocabulary: Vocabulary | None) -> Parameters:
@@ -127,7 +128,7 @@ class Embed(RowBlock):
             table[1 : len(self.vectors.words) + 1] = torch.tensor(self.vectors.matrix)
             if self.freeze:
                 # The unknown row stands apart from a frozen table, so that it still learns.
-                unknown = table[UNKNOWN].clone()
+                unknown = table[1:].mean(0)
                 table[UNKNOWN] = 0
         return Parameters(("weight",) if self.freeze else (), weight=table, unknown=unknown)
 
@@ -150,12 +151,8 @@ class Embed(RowBlock):
         at.weights(shape, self._make)
         at.graph.vocabularies.append(VocabularyNeed(path, values, lambda n: self._fit(n, path)))
         ids = Relation(values, Domain(), shrinks=True)
-        found = gather(Term("lookup", ids.target, shape, detail=Lookup(path, ids)), ids)
-        if not (self.freeze and self.vectors is not None):
-            return found
-        others, down = subset(bulk(lambda v: self._pretrained.encode(v) == UNKNOWN, values))
-        unknown = Term("weight", others, shape, detail=f"{path}.unknown")
-        return terms.total([found, gather(unknown, down)])
+        unknown = f"{path}.unknown" if self.freeze and self.vectors is not None else None
+        return gather(Term("lookup", ids.target, shape, detail=Lookup(path, ids, unknown)), ids)
 
     def evaluate_row(self, given: Value, at: Evaluating) -> Value:
         def vector(value: Any) -> torch.Tensor:
