@@ -238,3 +238,20 @@ def test_first_guesses_fit_whatever_can_be_aligned():
         for guess in (even_alignment(symbols, blocks), late_alignment(symbols, blocks)):
             assert (np.diff([0, *guess]) >= 0).all() and guess[-1] == blocks - 1
             assert np.bincount(guess).max() == -(-symbols // blocks)
+
+
+@pytest.mark.parametrize("steps", [1, 7, 9], ids=["guessing", "in a period", "at an epoch's end"])
+def test_a_resumed_run_ends_bit_for_bit_where_an_unbroken_one_does(steps, tmp_path):
+    data = examples(count=12)
+
+    def run_of(**options):
+        settings = {"dropout": 0.3, "refresh": 20, "warm_up": 10, "max_symbols": MOST}
+        model = wb.Transducer(data, 8, device="cpu", kernels="torch", **settings)
+        return wb.Run(model, data, epochs=4, batch_size=4, lr=0.1, diagnose=False, **options)
+
+    broken = run_of(checkpoint=tmp_path / "run.wb")
+    for _ in range(steps):
+        broken.step()
+    resumed, unbroken = run_of(checkpoint=tmp_path / "run.wb", resume=True).fit(), run_of().fit()
+    for run in (resumed, broken.fit()):
+        assert_close(run.model.state_dict(), unbroken.model.state_dict(), rtol=0, atol=0)

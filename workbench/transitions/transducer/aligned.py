@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
@@ -90,6 +91,11 @@ class Aligned:
             lambda e: as_target(model.example(e), model), data
         )
         self._period, self._cache = -1, dict[int, np.ndarray]()
+        self._part: list[Any] = [
+            None,
+            0,
+            [],
+        ]  # the latest: its seed, `seen` before it, its examples
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -143,9 +149,26 @@ class Aligned:
                 # Dropout follows a batch's places in its own part, so each part needs a seed.
                 known, noise = self._cache, crc32(str(period).encode(), seed % 2**32)
                 self._fill(known, numbers, noise if int(model.seen) < model.warm_up else None)
-            places = np.split(np.arange(len(numbers)), ends[start + 1 : stop] - ends[start])
+                numbers = self._whole_part(noise, numbers)
+            bounds = ends[start : stop + 1] - ends[stop] + len(numbers)
+            places = [np.arange(low, high) for low, high in pairwise(bounds)]
             yield from self.encoded(numbers, known).batches(places, noise)
             start = stop
+
+    def _whole_part(self, noise: int, rest: list[int]) -> list[int]:
+        """After a stop, the examples already trained on go back in front, to keep the places."""
+        (earlier, before, numbers), seen = self._part, int(self.model.seen)
+        if (noise, rest) != (earlier, numbers[seen - before :]):
+            self._part = [noise, seen, rest]
+        return self._part[2]
+
+    def state(self) -> list[Any]:
+        """What a resumed run needs: these alignments were found by weights that are gone."""
+        return [self._period, [[k, found.tolist()] for k, found in self._cache.items()], self._part]
+
+    def restore(self, state: list[Any]) -> None:
+        self._period, cache, self._part = state
+        self._cache = {k: np.array(found, dtype=np.int64) for k, found in cache}
 
     @property
     def unknown_share(self) -> dict[str, float]:
