@@ -114,3 +114,12 @@ def test_a_checkpoint_that_appears_after_the_start_is_not_replaced(tmp_path):
     with pytest.raises(FileExistsError, match="left as it is"):
         second.fit()
     assert path.read_bytes() == written
+
+
+@pytest.mark.parametrize("name", ["a file/run.wb", "long" * 62 + ".wb"], ids=["no folder", "long"])
+def test_a_path_that_cannot_be_written_is_refused_before_training(tmp_path, name):
+    (tmp_path / "a file").touch()
+    with pytest.raises(OSError, match="cannot be written"):
+        run_of(checkpoint=tmp_path / name)
+    run_of(checkpoint=tmp_path / "run.wb")
+    assert [path.name for path in tmp_path.iterdir()] == ["a file"]

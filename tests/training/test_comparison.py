@@ -80,3 +80,13 @@ def test_a_data_frame_is_cross_validated_by_its_rows():
         for data in (frame, frame.to_dict("records"))
     ]
     assert len(scores[0]) == 2 and scores[0].equals(scores[1])
+
+
+def test_a_class_with_one_example_is_scored_in_its_fold_as_a_mistake():
+    examples = [{"word": word, "label": word} for word in "ab" * 6 + "c"]
+    design = wb.Embed("word", 4) >> wb.Classify()
+    comparison = wb.compare([design], iter(examples), folds=3, **QUICK | {"epochs": 20, "lr": 0.1})
+    assert sorted(comparison.scores["score"] < 1) == [False, False, True]
+    models = [run.model for run in comparison.runs[repr(design)]]
+    assert [model.classes for model in models] == [["a", "b", "c"]] * 3
+    assert sorted(len(model.vocabularies["Embed"]) for model in models) == [2, 3, 3]

@@ -265,3 +265,14 @@ def test_dev_data_without_the_first_heads_labels_is_named_as_the_cause():
     design = wb.Get("x") >> wb.Vector(1) >> wb.AllOf(wb.Classify("a"), wb.Classify("b"))
     with pytest.raises(ValueError, match="no labels for the first head"):
         wb.Run(model_of(design, train), train, [{"x": [1.0], "b": 1}]).fit()
+
+
+def test_generators_train_like_lists_and_a_spent_one_is_explained():
+    train, dev = few()
+    listed, generated = model_of(), model_of()
+    wb.train(listed, train, dev, epochs=2, progress=False)
+    trees = (tree for tree in train)
+    wb.train(generated, trees, iter(dev), epochs=2, progress=False)
+    assert same_weights(listed, generated)
+    with pytest.raises(wb.DataError, match="read only once"):
+        wb.train(generated, trees)

@@ -14,7 +14,10 @@ def finish(graph: Graph, vocabularies: dict[str, Vocabulary]) -> None:
         output.finish(vocabularies.get(output.path))
 
 
-def build(graph: Graph, columns: Columns, seed: int) -> Weights:
-    vocabularies = fit_vocabularies(graph.vocabularies, columns.__getitem__)
+def build(graph: Graph, columns: Columns, seed: int, scored: Columns | None = None) -> Weights:
+    """`scored` is other data, which adds only its classes."""
+    labels = [output.labels for output in graph.outputs if output.labels]
+    unseen = {} if scored is None else {data: scored[data] for data in labels}
+    vocabularies = fit_vocabularies(graph.vocabularies, columns.__getitem__, unseen)
     finish(graph, vocabularies)
     return Weights(graph.makers, vocabularies, seed)

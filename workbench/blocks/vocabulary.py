@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,12 +67,16 @@ class VocabularyNeed:
 
 
 def fit_vocabularies(
-    needs: Iterable[VocabularyNeed], column: Callable[[Data], Sequence[Any]]
+    needs: Iterable[VocabularyNeed],
+    column: Callable[[Data], Sequence[Any]],
+    unseen: Mapping[Data, Sequence[Any]],
 ) -> dict[str, Vocabulary]:
+    """The `unseen` values of a column get codes too, and add nothing to the counts."""
     counts: dict[str, Counter[Any]] = {}
     fitters = {}
     for need in needs:
         counts.setdefault(need.path, Counter()).update(column(need.values))
+        counts[need.path].update(dict.fromkeys(unseen.get(need.values, ()), 0))
         del counts[need.path][None]
         fitters[need.path] = need.fit
     return {path: fitters[path](counted) for path, counted in counts.items()}

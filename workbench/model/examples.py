@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from workbench.blocks.domains import Form
@@ -26,7 +26,8 @@ def listed(data: Iterable[Any], like: Form = None) -> list[Any]:
         )
     examples = data.to_dict("records") if hasattr(data, "iterrows") else list(data)  # type: ignore[attr-defined]
     if not examples:
-        raise DataError("There are no examples in this data.")
+        spent = " A generator can be read only once: make a list of it first."
+        raise DataError("There are no examples in this data." + spent * isinstance(data, Iterator))
     if like == "tree" and isinstance(examples[0], str):
         raise DataError("This model takes trees, not text. Read them with wb.read or wb.read_text.")
     return examples

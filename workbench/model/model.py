@@ -50,6 +50,7 @@ class Model(nn.Module):
 
     Data is a Treebank, Pairs or a list of any Python examples. The device is CUDA if there is
     one. `kernels` is "auto" (the fastest that is proven on the device), "torch" or "fused".
+    `classes_from` is further examples, whose classes the model has too, but not their words.
     """
 
     def __init__(
@@ -59,12 +60,17 @@ class Model(nn.Module):
         seed: int = 0,
         device: str | torch.device | None = None,
         kernels: str = "auto",
+        *,
+        classes_from: Iterable[Any] | None = None,
     ) -> None:
         super().__init__()
         design, examples = as_block(design), data_sets.listed(data)
         self._trace(design, form_of(examples[0]), seed, kernels)
         columns = Columns(self.graph, examples)
-        self._adopt(build(self.graph, columns, seed), device)
+        scored = (
+            None if classes_from is None else Columns(self.graph, data_sets.listed(classes_from))
+        )
+        self._adopt(build(self.graph, columns, seed, scored), device)
         self._remember(data, Encoded(columns, self.vocabularies))
         data_sets.warn_of_empty_columns(self.graph, self.vocabularies)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import display
-from workbench.training.examples import labels_of, take
+from workbench.training.examples import labels_of, rereadable, take
 from workbench.training.run import Run
 from workbench.trees.splitting import split_indices
 
@@ -29,6 +30,7 @@ class Comparison:
         options: Mapping[str, Any],
     ) -> None:
         self._entries = _entries(designs)
+        train, dev, test = map(rereadable, (train, dev, test))
         self._seeds = list(range(seeds) if isinstance(seeds, Integral) else seeds)  # type: ignore[arg-type]
         if not self._seeds:
             raise ValueError("seeds must be 1 or more, or a list of seeds.")
@@ -56,11 +58,13 @@ class Comparison:
     def fit(self, build: Callable[..., Any]) -> Iterator[Run]:
         """Train and yield each run until one is stopped. `build` makes a design's model."""
         for fold, train, held_out in self._splits():
+            # A fold may hold out the only example of a class, which then counts as a mistake.
+            model_of = partial(build, data=train, classes_from=held_out if fold else None)
             for seed in self._seeds:
                 # Every design is built before any is trained, so that a mistake shows at once.
                 runs = {
                     name: Run(
-                        build(design, train, seed=seed),
+                        model_of(design, seed=seed),
                         train,
                         self._dev,
                         **self._options_for(name, seed, fold),

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from workbench.model.examples import listed
 from workbench.training.protocol import Encoded, Trainable
 from workbench.trees import Pair, Tree
 from workbench.trees.collection import Collection
@@ -20,10 +21,6 @@ class Examples:
     """The training and dev sets, encoded for one model."""
 
     def __init__(self, model: Trainable, train: Any, dev: Any) -> None:
-        if hasattr(train, "train"):
-            raise TypeError(
-                "Pass the parts of a dataset, as in wb.train(model, data.train, data.dev)."
-            )
         for name, given in (("training", train), ("dev", dev)):
             if given is not None and len(given) == 0:
                 raise ValueError(f"The {name} data is empty.")
@@ -47,6 +44,13 @@ class Examples:
         """Return a hash of each set, by which a resumed run recognises its data."""
         dev = None if self.given_dev is None else _digest(self.given_dev)
         return {"training data": _digest(self.given), "dev data": dev}
+
+
+def rereadable(data: Any) -> Any:
+    """Return data that each epoch can read again: a generator's examples are listed."""
+    if hasattr(data, "train"):
+        raise TypeError("Pass the parts of a dataset, as in wb.train(model, data.train, data.dev).")
+    return data if data is None or isinstance(data, Sized) else listed(data)
 
 
 def _digest(data: Any) -> str:

@@ -1,10 +1,13 @@
-"""Explain the two things that end a run early: a non-finite value, and lack of memory."""
+"""Explain what ends a run early: a non-finite value, lack of memory, or nowhere to save."""
 
 import re
+from contextlib import suppress
+from pathlib import Path
 
 import torch
 
 from workbench.engine.gradients import Rows
+from workbench.files import replacing
 from workbench.training.findings import Finding
 from workbench.training.loop import Loop
 
@@ -51,3 +54,17 @@ def out_of_memory(batch_size: int, device: torch.device) -> Finding:
         f"{smaller or 'Leave'} out the largest trees, use narrower blocks, or close other "
         "programs and notebooks that hold memory.",
     )
+
+
+class _Rehearsed(Exception):
+    pass
+
+
+def check_writable(checkpoint: Path) -> None:
+    """Begin a save and abandon it, so that a bad path shows before any training is lost."""
+    try:
+        with suppress(_Rehearsed), replacing(checkpoint) as scratch:
+            scratch.write_bytes(b"\0")
+            raise _Rehearsed
+    except OSError as error:
+        raise OSError(f"The checkpoint {checkpoint} cannot be written: {error}") from error

@@ -16,7 +16,7 @@ from workbench.training.best_epoch import BestEpoch
 from workbench.training.callbacks import Callback, TensorBoard
 from workbench.training.checkpoint import Checkpoint
 from workbench.training.diagnosis import Diagnosis
-from workbench.training.examples import Examples, class_weights
+from workbench.training.examples import Examples, class_weights, rereadable
 from workbench.training.findings import Finding
 from workbench.training.loop import Loop
 from workbench.training.options import Options
@@ -51,6 +51,7 @@ class Run:
                 f"Training needs a model, not a {type(model).__name__}. "
                 "Make one from a design with wb.Model(design, train)."
             )
+        data, dev = rereadable(data), rereadable(dev)
         if hasattr(model, "training_defaults"):
             options = model.training_defaults(data, options) | options
         if options.get("seed") is None:
@@ -80,6 +81,8 @@ class Run:
         self._checkpoint = None
         if chosen.checkpoint is not None:
             self._checkpoint = Checkpoint(model, examples, chosen)
+            if self.rank == 0:
+                failures.check_writable(self._checkpoint.path)
             if self._checkpoint.path.exists():
                 self._restore(self._checkpoint.read())
         if loop.team:
@@ -290,6 +293,8 @@ class Run:
         parts["optimizer"] = self._loop.optimizer
         if self.rank == 0:
             parts["random"] = self._random
+        if hasattr(self._examples.train, "restore"):  # data that changes as the model learns
+            parts["data"] = self._examples.train
         return parts | ({"diagnosis": self._diagnosis} if self._diagnosis else {})
 
     def _save(self) -> None:
