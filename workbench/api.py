@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.training import Callback, Comparison, ProgressBar, Run, Trainable
 
 if TYPE_CHECKING:
@@ -94,7 +95,8 @@ def load(path: str | os.PathLike[str], design: Any = None, device: Any = None) -
 
     if isinstance(design, list):  # of a pipeline's components
         design = Components(*design)
-    return saving.load(path, design=design, device=device)
+    with lasting_tensors():
+        return saving.load(path, design=design, device=device)
 
 
 def _watcher() -> Callback:

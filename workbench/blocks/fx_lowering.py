@@ -14,6 +14,7 @@ from workbench.blocks.weights import in_mode
 _UNARY = {name: name for name in ("tanh", "sigmoid", "relu", "abs", "neg", "exp", "log", "sqrt")}
 _BINARY = {"add": "add", "sub": "sub", "mul": "mul", "div": "div", "truediv": "div"}
 _MODULES: dict[type, str] = {nn.Tanh: "tanh", nn.Sigmoid: "sigmoid", nn.ReLU: "relu"}
+_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 
 
 class _Unsupported(Exception):
@@ -34,8 +35,10 @@ class _Caller(nn.Module):
 def lower_function(function: Any, inputs: list[Term], path: str) -> list[Term] | None:
     """The terms of the function's results, or None if it must stay an opaque operation."""
     caller = _Caller(function)
-    if any(part._forward_hooks or part._forward_pre_hooks for part in caller.modules()):
+    if any(getattr(part, hooks) for part in caller.modules() for hooks in _HOOKS):
         return None
+    if len([*caller.parameters()]) < len([*caller.named_parameters(remove_duplicate=False)]):
+        return None  # the engine knows a weight by its name, and a tied one has two
     try:
         graphs = []
         for training in (False, True):

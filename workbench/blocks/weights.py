@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -77,6 +77,16 @@ class Weights(nn.Module):
                         f"'{path}.{name}' has shape {now}, but the design needs {shape}. "
                         "To change a size, build a model from a changed design."
                     )
+
+    def check_trainable(self, names: Iterable[str]) -> None:
+        """Gradients are found by name, so those of a tied or derived weight would be lost."""
+        own = dict(self.named_parameters())
+        for name in (name for name in names if name not in own):
+            raise ValueError(
+                f"'{name}' has been tied to another weight, pruned or parametrised, so it cannot "
+                "be trained. Use .shared(name) in the design, or change a torch module before it "
+                "joins the design."
+            )
 
     def finder(self, name: str) -> Callable[[], torch.Tensor]:
         """A quick way to a parameter that still works if the parameter is replaced."""

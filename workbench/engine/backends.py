@@ -37,6 +37,8 @@ def uses_triton(like: torch.Tensor, kernels: str) -> bool:
     """Only when asked for: "auto" takes no path that has yet to pass on a real card."""
     if not (kernels == "fused" and like.is_cuda and like.dtype == torch.float32):
         return False
+    if torch.are_deterministic_algorithms_enabled():  # the kernels add atomically, in any order
+        return False
     if reason := obstacle():
         warnings.warn(f"{reason}. Until then the GPU runs plain torch operations.", stacklevel=1)
     return reason is None

@@ -55,7 +55,7 @@ class Encoded:
             else:
                 values = np.asarray(self.columns[source])
             is_class = not isinstance(source, Data) and values.dtype.kind == "i"
-            self._tables[key] = torch.tensor(values).to(
+            self._tables[key] = torch.tensor(values, device="cpu").to(
                 like.device, torch.int64 if is_class else like.dtype
             )
         return self._tables[key]
@@ -68,7 +68,8 @@ class Encoded:
 
     def constants(self, values: tuple[float, ...], like: torch.Tensor) -> torch.Tensor:
         if (key := (values, like.dtype, like.device)) not in self._tables:
-            self._tables[key] = like.new_tensor(values)
+            with torch.inference_mode(False):  # a later loss may save them for its gradient
+                self._tables[key] = like.new_tensor(values)
         return self._tables[key]
 
     def waves(self, stage: Stage, backwards: bool = False) -> dict[Space, np.ndarray]:

@@ -39,7 +39,9 @@ class Plan:
 def upload(numbers: np.ndarray, device: torch.device) -> torch.Tensor:
     """Copy to a device without waiting for the work that is queued on it."""
     tensor = torch.from_numpy(numbers)
-    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+    tensor = tensor.pin_memory() if device.type == "cuda" else tensor
+    # Pinned memory outlives its copy. Apple's GPU might read an array that has been freed.
+    return tensor.to(device, non_blocking=device.type != "mps")
 
 
 def scramble(values: np.ndarray, seed: int) -> np.ndarray:

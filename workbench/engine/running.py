@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
 
 from workbench.blocks.domains import Domain
 from workbench.blocks.errors import BlockTypeError
 from workbench.blocks.terms import Term
+from workbench.blocks.torch_modes import no_autocast
 from workbench.blocks.weights import Weights
 from workbench.engine.backends import choose
 from workbench.engine.encoded import Batch
@@ -26,7 +26,7 @@ class Pass:
     _idle: list[Workspace] | None = None
 
     def __init__(self, workspace: Workspace, idle: list[Workspace], batch: Batch) -> None:
-        with torch.no_grad():
+        with torch.no_grad(), no_autocast(workspace.like.device):
             self.results = workspace.forward(batch)
         # Only now: a workspace that was interrupted or ran out of memory is not used again.
         self.workspace, self._idle = workspace, idle
@@ -95,10 +95,20 @@ class _Recursion(torch.autograd.Function):
         return tuple(result.clone() for result in run.results)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, *seeds: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        workspace = ctx.run.workspace
-        gradients = workspace.backward(list(seeds))
+        if torch.is_grad_enabled():
+            raise RuntimeError(
+                "A model has no second derivatives: leave out create_graph=True, or compute "
+                "through model.block().eval(example)."
+            )
+        if (run := ctx.run) is None:
+            raise RuntimeError("To go backward through a pass twice, use retain_graph=True.")
+        # As torch frees its saved tensors, so that a loss that is kept does not hold a workspace.
+        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            ctx.run = None
+        workspace = run.workspace
+        with no_autocast(workspace.like.device):
+            gradients = workspace.backward(list(seeds))
 
         def dense(name: str, parameter: torch.Tensor) -> torch.Tensor:
             found = gradients.get(name)

@@ -14,6 +14,7 @@ import torch
 
 from workbench.blocks.domains import Column, Data, Domain, Relation
 from workbench.blocks.terms import Term, reachable
+from workbench.blocks.torch_modes import no_autocast
 from workbench.blocks.weights import Weights, in_mode
 from workbench.engine.rewriting import settle_dropout, split_products
 from workbench.engine.torch_kernels import FUNCTIONS
@@ -163,7 +164,8 @@ class Stepping:
             case "pointwise":
                 return FUNCTIONS[term.detail](*args)
             case "linear":
-                return args[0] @ self._parameter(term)
+                with no_autocast(self._like.device):
+                    return args[0] @ self._parameter(term)
             case "weight":
                 return self._parameter(term).expand(rows, -1)
             case "concat":
@@ -180,7 +182,7 @@ class Stepping:
                     return module.weight.detach()
                 return torch.cat([module.weight[:1] + module.unknown, module.weight[1:]]).detach()
             case "input":
-                return torch.tensor(columns[term.detail]).to(self._like).reshape(rows, term.width)
+                return self._like.new_tensor(columns[term.detail]).reshape(rows, term.width)
             case "reduce":
                 mode, links = term.detail
                 owners = np.arange(len(args[0]))
@@ -192,6 +194,6 @@ class Stepping:
                 return total.scatter_reduce_(0, index, args[0], how, include_self=False)
         module = self.weights.at(term.detail.path)
         shaped = (x.reshape(rows, *arg.shape or ()) for x, arg in zip(args, term.args, strict=True))
-        with in_mode(module, training=False):
+        with in_mode(module, training=False), no_autocast(self._like.device):
             result = term.detail.call(module, *(part.clone() for part in shaped))
         return result.reshape(rows, term.width).to(self._like)

@@ -53,9 +53,15 @@ def _fill(fill: Fill, workspace: Workspace) -> Step:
     return fetch_with_unknown if term.op == "lookup" and term.detail.unknown else fetch
 
 
+def _trainable(call: Call, workspace: Workspace) -> list[str]:
+    prefix = f"{call.opaque.path}."
+    return [name for name in workspace.program.trainable if name.startswith(prefix)]
+
+
 def _call(call: Call, workspace: Workspace) -> Step:
     given = [(workspace.tensor(view), shape, view.buffer.learns) for view, shape in call.given]
     result = workspace.tensor(call.result.whole)
+    finders = list(map(workspace.weights.finder, _trainable(call, workspace)))
 
     def step(low: int, high: int) -> None:
         if low == high:
@@ -70,7 +76,8 @@ def _call(call: Call, workspace: Workspace) -> Step:
             output = call.opaque.call(module, *inputs)
         result[low:high] = output
         if output.requires_grad:
-            workspace.calls[call, low] = inputs, output
+            learning = [rows for rows in inputs if rows.requires_grad]
+            workspace.calls[call, low] = learning + [find() for find in finders], output
 
     return step
 
@@ -79,15 +86,12 @@ def _call_gradient(statement: CallGradient, workspace: Workspace) -> Step:
     call = statement.of
     seeds = workspace.tensor(call.result.adjoint.whole)
     totals = [workspace.tensor(view.adjoint) for view, _ in call.given if view.buffer.learns]
-    prefix = f"{call.opaque.path}."
-    names = [name for name in workspace.program.trainable if name.startswith(prefix)]
-    finders = list(map(workspace.weights.finder, names))
+    names = _trainable(call, workspace)
 
     def step(low: int, high: int) -> None:
         if (call, low) not in workspace.calls:
             return
-        inputs, output = workspace.calls[call, low]
-        wanted = [rows for rows in inputs if rows.requires_grad] + [find() for find in finders]
+        wanted, output = workspace.calls[call, low]
         found = torch.autograd.grad(output, wanted, seeds[low:high], True, materialize_grads=True)
         for total, gradient in zip(totals, found, strict=False):
             total[low:high] += gradient.reshape(high - low, -1)

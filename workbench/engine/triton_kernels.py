@@ -34,7 +34,9 @@ def obstacle() -> str | None:
         return "Triton is not installed"
     if not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
         return "Triton needs a C compiler: install gcc, or set CC"
-    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+    # Where Triton looks. Debian's own scheme leads to /usr/local, which has no headers.
+    scheme = sysconfig.get_default_scheme().replace("posix_local", "posix_prefix")
+    if not Path(sysconfig.get_path("include", scheme), "Python.h").exists():
         return "Triton needs Python's C headers: install python3-dev"
     return None
 

@@ -51,6 +51,8 @@ class Workspace:
         # Tables are watched too: rows of another width would make torch move a kernel's buffer.
         names = [f"{lookup.path}.weight" for lookup in program.lookups.values()]
         names += [piece.name for piece in program.pieces]
+        if program.trainable:
+            weights.check_trainable(names)
         self._parameters = {name: weights.finder(name) for name in names}
         self._addresses: list[int] = []
         self._packed = [self._part(piece, piece.target) for piece in program.pieces]

@@ -24,6 +24,7 @@ from workbench.blocks.errors import BlockTypeError
 from workbench.blocks.outline import Outline, outline
 from workbench.blocks.sites import place
 from workbench.blocks.terms import Term
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.tree_domains import form_of
 from workbench.blocks.values import terms_in
@@ -79,6 +80,7 @@ class Model(nn.Module):
             KINDS[cls.__name__] = cls
 
     @classmethod
+    @lasting_tensors()
     def assemble(
         cls, design: Block, form: Form, vocabularies: dict[str, Vocabulary], seed: int, device: Any
     ) -> Self:
@@ -86,12 +88,9 @@ class Model(nn.Module):
         model = cls.__new__(cls)
         nn.Module.__init__(model)
         model._trace(design, form, seed, "auto")
-        model._furnish(vocabularies, device)
+        finish(model.graph, vocabularies)
+        model._adopt(Weights(model.graph.makers, vocabularies, seed), device)
         return model
-
-    def _furnish(self, vocabularies: dict[str, Vocabulary], device: Any) -> None:
-        finish(self.graph, vocabularies)
-        self._adopt(Weights(self.graph.makers, vocabularies, self.seed), device)
 
     def _trace(self, design: Block, form: Form, seed: int, kernels: str) -> None:
         if kernels not in KERNELS:
@@ -104,37 +103,44 @@ class Model(nn.Module):
         self.dropout = dict(self.graph.dropout)
         self.class_weights: Mapping[Any, float] | None = None
 
+    @lasting_tensors()
     def _adopt(self, weights: Weights, device: Any) -> None:
         self.weights = weights.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self._runner = Runner(weights)
         self._encoded: dict[int, Encoded] = {}
         self._fixed_parameters: list[tuple[str, nn.Parameter]] | None = None
+        self._rebuilt = {*vars(self), "_rebuilt"}
 
     def __getstate__(self) -> dict[str, Any]:
         """What a copy or a pickle keeps. The graph and the kernels are made again."""
-        settings = ("dropout", "class_weights")
+        kept = ["dropout", "class_weights", "_modules", "_parameters", "_buffers"]
+        added = vars(self).keys() - self._rebuilt  # by a subclass, or by the user
+        kept += [name for name in added if not hasattr(type(self), name)]
         return {
             "origin": (self.design, self.form, self.seed, self.kernels),
-            "vocabularies": self.vocabularies,
-            "settings": {name: copy.copy(getattr(self, name)) for name in settings},
-            "anchor": self.weights.anchor,
-            "weights": self.state_dict(),
-            "trainable": self.trainable(),
+            "attributes": {name: vars(self)[name] for name in kept},
             "training": self.training,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         nn.Module.__init__(self)
         self._trace(*state["origin"])
-        self._furnish(state["vocabularies"], state["anchor"].device)
-        self.to(state["anchor"].dtype).load_state_dict(state["weights"])
-        for name, parameter in self.weights.named_parameters():
-            parameter.requires_grad_(name in state["trainable"])
-        vars(self).update(state["settings"])
+        weights = state["attributes"]["_modules"]["weights"]
+        finish(self.graph, weights.vocabularies)
+        self._adopt(weights, weights.device)
+        vars(self).update(state["attributes"])
         self.train(state["training"])
 
+    @lasting_tensors()
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return copy.copy(self)  # the weights are copied; the design and vocabularies never change
+        state = self.__getstate__()
+        memo |= {id(fixed): fixed for fixed in (state["origin"], self.vocabularies)}
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        twin.__setstate__(copy.deepcopy(state, memo))
+        return twin
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     @property
     def device(self) -> torch.device:
@@ -209,7 +215,7 @@ class Model(nn.Module):
         if isinstance(data, Batch):
             return data
         encoded = self.encode(data, labelled)
-        seed = int(torch.randint(2**62, ())) if self.training else None
+        seed = int(torch.randint(2**62, (), device="cpu")) if self.training else None
         return next(encoded.batches([range(len(encoded))], seed))
 
     @cached_property

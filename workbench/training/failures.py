@@ -38,10 +38,9 @@ def non_finite(loop: Loop) -> Finding:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # On the CPU, torch raises a plain RuntimeError.
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(
-        error
-    )
+    # On the CPU and on Apple's GPU, torch raises a plain RuntimeError.
+    plain = re.search("DefaultCPUAllocator|MPS backend out of memory", str(error))
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(plain)
 
 
 def out_of_memory(batch_size: int, device: torch.device) -> Finding:

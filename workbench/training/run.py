@@ -11,6 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from workbench import display
+from workbench.blocks.torch_modes import lasting_tensors, no_autocast
 from workbench.training import failures
 from workbench.training.best_epoch import BestEpoch
 from workbench.training.callbacks import Callback, TensorBoard
@@ -37,6 +38,7 @@ class Run:
     The keywords are the fields of `Options`.
     """
 
+    @lasting_tensors()
     def __init__(
         self,
         model: Trainable,
@@ -183,7 +185,7 @@ class Run:
                 return self
             self._loop.optimizer.check_weights(self.model)
             self._loop.pause_at = min(self._loop.pause_at, self.log.steps + steps)
-            with self._loop.interrupts.handled():
+            with self._loop.interrupts.handled(), lasting_tensors(), no_autocast(self.model.device):
                 self._fit()
         finally:
             self._loop.pause_at = math.inf

@@ -11,6 +11,7 @@ import torch
 
 from workbench.blocks.layers import Dropout, Linear, Tanh
 from workbench.blocks.recipes import BiLSTM
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.engine.encoded import Encoded
 from workbench.model import saving
 from workbench.transitions.components import Component
@@ -115,6 +116,7 @@ class Parser(Pipeline):
         super().__init__(components, once, targets, given_tags=given_tags, **options)
 
     @classmethod
+    @lasting_tensors()
     def english(cls, device: str | torch.device | None = None) -> Self:
         """The bundled parser, trained on the English Web Treebank. Its licence is CC BY-SA 4.0."""
         loaded = saving.load(ENGLISH, device=device).float()

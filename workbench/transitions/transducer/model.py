@@ -15,6 +15,7 @@ from workbench.blocks.base import Block
 from workbench.blocks.domains import Form
 from workbench.blocks.encoding import Columns
 from workbench.blocks.errors import DataError, Misfit
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.blocks.weights import Weights
 from workbench.engine import threads
 from workbench.engine.encoded import Batch, Encoded
@@ -106,6 +107,7 @@ class Transducer(Model):
         self.start = settings["start"]
         self.moves = Emissions(design.symbols, settings["max_symbols"])
 
+    @lasting_tensors()
     def _adopt(self, weights: Weights, device: Any) -> None:
         super()._adopt(weights, device)
         self.register_buffer("seen", torch.zeros((), dtype=torch.int64, device=self.device))
