@@ -125,6 +125,26 @@ def test_words_are_split_as_in_english_treebanks():
     assert " ".join(words) == '" Dr. Lee ca n\'t pay $ 3.50 , " I said . Sorry ( really ) !'
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "See https://a.org/b_(c)?d=1&e, or www.a.org.",
+            "See https://a.org/b_(c)?d=1&e , or www.a.org .",
+        ),
+        ("Mail <jo.lee@a-b.co.uk>.", "Mail < jo.lee@a-b.co.uk > ."),
+        ("Fine :) or not:-( really!!!👍🏽", "Fine :) or not :-( really !!! 👍🏽"),
+        ("A well-fed non-native and/or e-mail", "A well - fed non-native and / or e-mail"),
+        ("AT&T’s U.S. arm cannot, dont", "AT&T 's U.S. arm can not , do nt"),
+        ("At 7:30pm on 5/18/2001, 1,200.50", "At 7:30 pm on 5/18/2001 , 1,200.50"),
+        ("It ended.Then ‘we’ left...", "It ended . Then ' we ' left ..."),
+        ("यह नहीं है।", "यह नहीं है ।"),
+    ],
+)
+def test_web_text_is_split_as_in_ewt(text, words):
+    assert tokenise(text) == words.split()
+
+
 @given(st.lists(st.sampled_from([*"\"'`.,!( )-a1é\n", "''", "n't", "cannot", "..."])).map("".join))
 def test_splitting_into_words_loses_no_character(text):
     words = tokenise(text)

@@ -1,23 +1,70 @@
-"""Split typed text into words with nltk, using nothing that has to be downloaded."""
+"""Split typed text into words as the English Web Treebank does, with nothing to download.
 
+A pattern finds the tokens on which that treebank and nltk's rules differ: addresses, emoticons,
+abbreviations, hyphens and runs of marks. nltk then takes the words apart ("ca n't", "gon na").
+"""
+
+import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
-# nltk's trained sentence splitter is a download, so it gets the commonest abbreviations instead.
-_ABBREVIATIONS = "mr mrs ms dr prof st jr sr vs etc e.g i.e inc ltd co corp u.s u.k a.m p.m ph.d"
 # Straighten quotes, and drop zero-width spaces, stray byte order marks and soft hyphens.
 _AS_IN_TREEBANKS = str.maketrans("‘’“”", "''\"\"", "\u200b\ufeff\u00ad")
+# Normalising takes quadratic time on a run of accents, so it is given short stretches.
+_STRETCH = re.compile(r"\S{1,200}")
+
+_ABBREVIATIONS = (
+    "mr|mrs|ms|dr|prof|st|jr|sr|vs|etc|inc|ltd|co|corp|ft|lt|col|gen|gov|rev|capt|sgt|mt|ph\\.d|"
+    "jan|feb|apr|aug|sep|sept|oct|nov|dec|mon|tue|tues|thu|thur|thurs|fri|attn|ext|approx|dept"
+)
+_PREFIXES = (
+    "e|non|pre|anti|mid|re|post|co|over|pro|multi|ex|sub|semi|cross|neo|counter|inter|intra|"
+    "micro|un|bi|tri|mis|ultra"
+)
+_UNITS = "am|pm|k|mm|cm|km|kg|ft|lbs?|oz|mph|gb|mb|mins?|hrs?|yrs?"
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_MARKS = r"""!-/:-@\[-^`{-~¡¿«»„‚‹›…–—£€¥§•。、，！？：；（）「」،؛؟।"""
+# Not \w, which leaves out the vowel signs of Hindi and Hebrew.
+_LETTER = rf"[^\s{_MARKS}{_EMOJI}]"
+_END = rf"(?!{_LETTER})"
+
+# Each alternative either reads a bounded way ahead or keeps what it has read, so time is linear.
+_TOKEN = re.compile(
+    rf"""
+    ( (?={_LETTER}) (?:
+        (?:https?://|ftp://|mailto:|www\.)
+        (?:[.,;:!?']{{0,9}}+ (?:[^\s<>"()\[\].,;:!?']|\(\w*+\)))++
+      | [\w.%+-]{{1,64}}+ @ \w++ (?:[.-]\w++)*+                           # e-mail
+      | (?:[a-z]\.){{2,9}} {_END} (?!$)                                   # U.S.
+      | (?:{_ABBREVIATIONS}|(?-i:[A-HJ-Z])) \. (?=[,;:)]|\s)              # not the last full stop
+      | no\. (?=\s[0-9]) | [bw]/[co]? {_END}
+      | (?:[0-9]{{1,4}}/[0-9]{{1,2}}/[0-9]{{2,4}} | (?:[0-9]{{3}}-){{1,2}}[0-9]{{4}}
+         | [0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}) {_END}                       # dates, phones
+      | [0-9]{{1,9}} (?:[.,:][0-9]{{1,3}})? (?=(?:{_UNITS}){_END})
+      | (?:do|does|did|is|was|are|were|has|have|had|could|would|should|ca|wo|ai) (?=nt{_END})
+      )
+    | (?<![0-9]) [:;=] -? (?:[()]++|[DP/]) {_END} | \^_*+\^ | <3 {_END}   # emoticons
+    | [{_EMOJI}] (?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[{_EMOJI}])*+
+    | (?<!\S) (?:[@\#](?=[a-z])|\.(?=[0-9])|'(?=[0-9]{{2}}s?{_END})) {_LETTER}++
+    | '(?:s|m|d|ll|re|ve) {_END}                                          # after a space or a mark
+    | [.!?]++ | -++ | \*++ | =++ | \+++ | <++ | >++ | '' | ``
+    )
+    | ( (?:(?:{_PREFIXES})-(?=[a-z]))? {_LETTER}++
+        (?: (?:['&] | (?<=[0-9])[,:](?=[0-9]) | \.(?!(?-i:[A-Z][a-z]|I\s))) {_LETTER}++ )*+ )
+    | (\S)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
-@cache
-def _tokenisers() -> tuple[Any, Any]:
-    from nltk.tokenize import NLTKWordTokenizer, punkt
-
-    known = punkt.PunktParameters()
-    known.abbrev_types = set(_ABBREVIATIONS.split())
-    return punkt.PunktSentenceTokenizer(known), NLTKWordTokenizer()
+def normalised(text: str) -> str:
+    """Return text with straight quotes, composed accents and single spaces, as its words are."""
+    if not text.isascii():
+        text = text.translate(_AS_IN_TREEBANKS)
+        text = _STRETCH.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
+    return " ".join(text.split())
 
 
 def tokenise(text: str) -> list[str]:
@@ -25,19 +72,25 @@ def tokenise(text: str) -> list[str]:
 
     Quotes are made straight, so that a word processor's "n’t" is the word that a model knows.
 
-    >>> tokenise('“It isn’t bad,” he said. Really.')
-    ['"', 'It', 'is', "n't", 'bad', ',', '"', 'he', 'said', '.', 'Really', '.']
+    >>> tokenise('“It isn’t bad,” he said. Really :)')
+    ['"', 'It', 'is', "n't", 'bad', ',', '"', 'he', 'said', '.', 'Really', ':)']
     """
-    text = unicodedata.normalize("NFC", text.translate(_AS_IN_TREEBANKS))
-    return list(_words(" ".join(text.split())))
+    words: list[str] = []
+    for whole, word, mark in _TOKEN.findall(normalised(text)):
+        words += _parts(word) if word else (whole or mark,)
+    return words
 
 
-def _words(text: str) -> Iterator[str]:
-    sentences, words = _tokenisers()
-    characters, place = text.replace(" ", ""), 0
-    for sentence in sentences.tokenize(text):
-        for word in words.tokenize(sentence):
-            # nltk respells double quotes as `` and '', so take each word from the text itself.
-            size = 1 if word in ("``", "''") and characters.startswith('"', place) else len(word)
-            yield characters[place : place + size]
-            place += size
+@cache
+def _nltk_tokeniser() -> Any:
+    from nltk.tokenize import NLTKWordTokenizer
+
+    return NLTKWordTokenizer()
+
+
+@lru_cache(maxsize=2**16)
+def _parts(word: str) -> tuple[str, ...]:
+    if len(word) > 100:
+        return (word,)
+    sizes = map(len, _nltk_tokeniser().tokenize(word.replace("&", "n")))  # it would split "R&D"
+    return tuple(word[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0)))
