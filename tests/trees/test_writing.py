@@ -133,3 +133,30 @@ def test_frames_from_elsewhere():
     ]
     raw = wb.Treebank.from_frame(pd.DataFrame({"s": ["Owls hoot."], "y": [1]}), text="s", label="y")
     assert (raw[0].words, raw.labels) == (["Owls", "hoot", "."], [1])
+
+
+def test_a_table_is_written_with_the_comments_that_conllu_requires():
+    trees = wb.read_text("id,text\nr7,“It isn’t.”\n")
+    lines = trees.to_conllu().splitlines()
+    assert lines[:3] == ["# sent_id = r7", '# text = "It isn\'t."', "# text_orig = “It isn’t.”"]
+    joined = [line.endswith("\tSpaceAfter=No") for line in lines[3:-1]]
+    assert joined == [True, False, True, True, True, False]
+
+
+def test_trees_without_ids_are_numbered_unless_others_have_one():
+    tree = wb.Tree(["Owls", "hoot"], [2, 0])
+    again = wb.read_text(wb.Treebank([tree, tree]).to_conllu())
+    assert again[1].meta == {"sent_id": "2", "text": "Owls hoot"}
+    again = wb.read_text(wb.Treebank([tree, tree.replace(meta={"id": 1})]).to_conllu())
+    assert [each.id for each in again] == [None, "1"]
+
+
+def test_empty_nodes_go_with_the_enhanced_graph():
+    trees = wb.read(CASES / "empty-nodes.conllu") + wb.read(CASES / "multiword-ranges.conllu")
+
+    def ids(trees):
+        rows = wb.Treebank(trees).to_conllu().splitlines()
+        return [row.split("\t")[0] for row in rows if "\t" in row]
+
+    cleared = ids(tree.replace(columns={"deps": None}) for tree in trees)
+    assert cleared == [name for name in ids(trees) if "." not in name] != ids(trees)

@@ -82,3 +82,10 @@ class Verbatim:
     comments: tuple[str, ...] = ()
     # Multiword tokens and empty nodes: (the number of words before it, its line).
     other_rows: tuple[tuple[int, str], ...] = ()
+
+    def without_empty_nodes(self) -> "Verbatim":
+        if not self.other_rows:
+            return self
+        field = self.layout.index("ID")
+        kept = tuple(row for row in self.other_rows if "." not in row[1].split("\t")[field])
+        return Verbatim(self.layout, self.comments, kept)

@@ -174,7 +174,8 @@ class Tree:
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `heads`, `tags`, `node_labels`, `label`, `meta` and so on.
 
-        It takes the constructor's arguments. Comments, multiword tokens and empty nodes are kept.
+        It takes the constructor's arguments. Comments and multiword tokens are kept. So are
+        empty nodes, unless the enhanced graph that they belong to (the column "deps") is cleared.
         """
         label, meta = changes.pop("label", self._label), changes.pop("meta", self._meta)
         # The labels may have been read from whatever is changing.
@@ -184,8 +185,11 @@ class Tree:
             or "node_labels" in changes
             or (bool(changes) and "label" in self._columns.given)
         )
+        verbatim = self._verbatim
+        if verbatim and changes.get("columns", {}).get("deps", ()) is None:
+            verbatim = verbatim.without_empty_nodes()
         tree = self._rebuilt(changes) if changes else self._view(*self._state())
-        tree._label, tree._meta, tree._verbatim = plain(label), dict(meta or {}), self._verbatim
+        tree._label, tree._meta, tree._verbatim = plain(label), dict(meta or {}), verbatim
         tree._labels_as_read = self._labels_as_read and not relabelled
         return tree
 

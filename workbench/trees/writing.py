@@ -1,15 +1,18 @@
 """Write trees as CoNLL-U or as brackets."""
 
 import gzip
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from workbench.files import replacing
 
 from .columns import CONLLU, FROM_CONLLU, STANDARD, Verbatim
 from .comments import COLUMNS_KEY, LABEL_KEY, NODE_LABEL_KEY, NODES_KEY, updated_comments
+from .compulsory import compulsory_parts
 from .errors import quoted
 from .formats import by_suffix
 from .phrases import bracket_names, walk
@@ -20,6 +23,7 @@ from .values import to_json, to_texts
 _TO_CONLLU = {name: conllu for conllu, name in FROM_CONLLU.items()}
 _COLUMNS_COMMENT = re.compile(r"# *global\.columns *=")
 _BREAKS_A_ROW = re.compile(r"[\t\r\n\0]")
+_NO_SPACE = "SpaceAfter=No"
 
 
 def write(trees: Sequence[Tree], path: str | os.PathLike[str], format: str | None) -> None:
@@ -30,36 +34,45 @@ def write(trees: Sequence[Tree], path: str | os.PathLike[str], format: str | Non
             f"trees are written as CoNLL-U (.conllu) or brackets (.mrg), not {format!r}. "
             "For a table, use to_frame() and pandas."
         )
-    data = (to_brackets(trees) if format == "brackets" else to_conllu(trees)).encode()
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         packed = os.fspath(path).lower().endswith(".gz")
-        scratch.write_bytes(gzip.compress(data, compresslevel=6, mtime=0) if packed else data)
+        target = gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else file
+        with io.TextIOWrapper(target, encoding="utf-8", newline="\n") as text:
+            text.writelines(_bracketed(trees) if format == "brackets" else _sentences(trees))
 
 
 def to_conllu(trees: Sequence[Tree]) -> str:
     """Return CoNLL-U, or CoNLL-U Plus if the trees have other columns."""
+    return "".join(_sentences(trees))
+
+
+def _sentences(trees: Sequence[Tree]) -> Iterator[str]:
     add_labels = not all(tree._labels_as_read for tree in trees)
+    add_numbers = all(tree.id is None for tree in trees)  # or a number might be another's id
     labels = to_texts(tree.label for tree in trees)
-    node_labels = to_texts(label for tree in trees for label in tree.node_labels if add_labels)
-    layout = _layout(trees, needs_misc=any(node_labels))
-    lines, place = _header(trees, layout), 0
+    node_labels = to_texts(label for tree in trees if add_labels for label in tree.node_labels)
+    layout, place = _layout(trees, needs_misc=any(node_labels)), 0
+    yield from (line + "\n" for line in _header(trees, layout))
     for index, (tree, label) in enumerate(zip(trees, labels, strict=True)):
         verbatim, nodes = tree._verbatim or Verbatim(), _nodes_comment(tree)
-        meta = {**tree.meta, NODES_KEY: nodes}
-        own = node_labels[place : place + len(tree)] if add_labels and not nodes else None
-        place += tree.node_count
+        meta, misc = tree.meta, _field(tree, "MISC")
+        if tree._verbatim is None:
+            meta, joined = compulsory_parts(tree, index + 1 if add_numbers else None)
+            misc = list(map(_with_no_space, misc, joined))
+        meta = {**meta, NODES_KEY: nodes}
         if add_labels:
+            if not nodes:
+                misc = list(map(_with_label, misc, node_labels[place : place + len(tree)]))
             # "_" keeps the root's label from standing in when the file is read.
             has_others = any(label is not None for label in tree.node_labels)
             meta[LABEL_KEY] = label or ("_" if has_others else None)
+        place += tree.node_count
         comments = (line for line in verbatim.comments if not _COLUMNS_COMMENT.match(line))
-        lines += updated_comments(comments, meta)
         try:
-            lines += _rows(tree, verbatim, layout, own)
+            rows = _rows(tree, verbatim, layout, misc)
         except ValueError as error:
             raise ValueError(f"tree {index} cannot be written: {error}") from None
-        lines.append("")
-    return "".join(line + "\n" for line in lines)
+        yield "\n".join([*updated_comments(comments, meta), *rows, "\n"])
 
 
 def _nodes_comment(tree: Tree) -> str | None:
@@ -84,7 +97,7 @@ def _layout(trees: Sequence[Tree], needs_misc: bool) -> tuple[str, ...]:
     for tree in trees:
         if "HEAD" not in layout and tree.heads is not None:
             layout["HEAD"] = None
-        for name in tree.column_names:
+        for name in tree._columns.given:
             conllu = _TO_CONLLU.get(name, name)
             if conllu in layout or name in ("category", "label"):
                 continue
@@ -104,24 +117,25 @@ def _header(trees: Sequence[Tree], layout: tuple[str, ...]) -> list[str]:
 
 
 def _rows(
-    tree: Tree, verbatim: Verbatim, layout: tuple[str, ...], labels: list[str | None] | None
+    tree: Tree, verbatim: Verbatim, layout: tuple[str, ...], misc: Sequence[Any]
 ) -> list[str]:
     fields = []
     for name in layout:
-        values = _field(tree, name)
-        if name == "MISC" and labels is not None:
-            values = list(map(_with_label, values, labels))
-        texts = ["_" if value is None or value == "" else str(value) for value in values]
-        if _BREAKS_A_ROW.search("".join(texts)):
+        values = misc if name == "MISC" else _field(tree, name)
+        texts = ["_" if value is None else str(value) or "_" for value in values]
+        if not (joined := "".join(texts)).isprintable() and _BREAKS_A_ROW.search(joined):
             raise ValueError(f"its {name} column has a tab or a line break")
         fields.append(texts)
-    rows = list(map("\t".join, zip(*fields, strict=True)))
-    for words_before, row in reversed(verbatim.other_rows):
+    words = list(map("\t".join, zip(*fields, strict=True)))
+    rows: list[str] = []
+    done = 0
+    for words_before, row in verbatim.other_rows:
         if verbatim.layout != layout:
             by_name = dict(zip(verbatim.layout, row.split("\t"), strict=False))
             row = "\t".join(by_name.get(name, "_") for name in layout)
-        rows.insert(words_before, row)
-    return rows
+        rows += [*words[done:words_before], row]
+        done = words_before
+    return rows + words[done:]
 
 
 def _field(tree: Tree, name: str) -> Sequence[Any]:
@@ -130,29 +144,34 @@ def _field(tree: Tree, name: str) -> Sequence[Any]:
     if name == "HEAD":
         return tree.heads or [None] * len(tree)
     name = FROM_CONLLU.get(name, name)
-    return tree.column(name)[: len(tree)] if name in tree.column_names else [None] * len(tree)
+    return tree.column(name)[: len(tree)] if name in tree._columns.given else [None] * len(tree)
 
 
-def _with_label(misc: str | None, label: str | None) -> str | None:
+def _with_no_space(misc: Any, is_joined: bool) -> Any:
+    if not is_joined or _NO_SPACE in str(misc):
+        return misc
+    return f"{misc}|{_NO_SPACE}" if misc else _NO_SPACE
+
+
+def _with_label(misc: Any, label: str | None) -> str | None:
     if not misc and label is None:
         return None
     prefix = f"{NODE_LABEL_KEY}="
-    items = [item for item in (misc.split("|") if misc else []) if not item.startswith(prefix)]
+    items = [item for item in (str(misc).split("|") if misc else []) if not item.startswith(prefix)]
     return "|".join(items if label is None else [*items, prefix + label])
 
 
-def to_brackets(trees: Sequence[Tree]) -> str:
-    """Return a tree per line. `meta`, and a label that is not the root's, go in comments."""
+def _bracketed(trees: Sequence[Tree]) -> Iterator[str]:
+    """Yield a tree per line. `meta`, and a label that is not the root's, go in comments."""
     add_labels = any(tree.label != tree.node_labels[-1] or LABEL_KEY in tree.meta for tree in trees)
-    lines: list[str] = []
     labels = to_texts(tree.label for tree in trees)
     for index, (tree, label) in enumerate(zip(trees, labels, strict=True)):
         meta = {**tree.meta, LABEL_KEY: label or "_"} if add_labels else tree.meta
         try:
-            lines += [*updated_comments((), meta), "".join(_brackets(tree)).lstrip()]
+            lines = [*updated_comments((), meta), "".join(_brackets(tree)).lstrip(), ""]
         except ValueError as error:
             raise ValueError(f"tree {index}: {error}. A .conllu file holds any tree.") from None
-    return "".join(line + "\n" for line in lines)
+        yield "\n".join(lines)
 
 
 def _brackets(tree: Tree) -> Iterator[str]:
@@ -162,14 +181,15 @@ def _brackets(tree: Tree) -> Iterator[str]:
         raise ValueError("brackets hold either categories or node labels that are numbers")
     words = tree.words
     for step, node in steps:
-        name = "_" if names[node] is None else _escaped(names[node])
+        name = "_" if names[node] is None else _escaped(str(names[node]))
         if step == "word":
             yield f" ({name} {_escaped(words[node])})"
         else:
             yield f" ({name}" if step == "open" else ")"
 
 
-def _escaped(value: Any) -> str:
-    if re.search(r"\s", str(value), re.ASCII):
-        raise ValueError(f"brackets cannot hold the space in {quoted(value)}")
-    return str(value).replace("(", "-LRB-").replace(")", "-RRB-")
+@lru_cache(maxsize=2**16)
+def _escaped(text: str) -> str:
+    if re.search(r"\s", text, re.ASCII):
+        raise ValueError(f"brackets cannot hold the space in {quoted(text)}")
+    return text.replace("(", "-LRB-").replace(")", "-RRB-")
