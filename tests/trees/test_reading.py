@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.trees.strategies import WORDS, exactly, heads
-from workbench.trees import conll, limits
+from workbench.trees import conll, limits, source
 
 CASES = Path(__file__).parents[1] / "cases" / "inputs"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
@@ -231,3 +231,11 @@ def test_past_a_limit_comes_a_refusal(tmp_path, monkeypatch):
     assert "limit of 5 cells" in refusal("text,label\n" + "a,b\n" * 5).cause
     monkeypatch.setattr(limits, "MAX_SKIPPED", 2)
     assert "limit for skipping" in refusal((row(2) + "\n") * 3, skip_bad=True).cause
+
+
+def test_a_large_file_whose_lines_end_in_cr_is_not_one_long_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 2**20)
+    monkeypatch.setattr(source, "_KEPT_UNCHECKED", 2**20)
+    content = (b"a" * 999 + b"\r") * 3000
+    (tmp_path / "old-mac.gz").write_bytes(gzip.compress(content))
+    assert source.load(tmp_path / "old-mac.gz") == content

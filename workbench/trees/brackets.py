@@ -6,7 +6,7 @@ from . import limits
 from .comments import parse_comments
 from .errors import quoted
 from .phrases import PhraseBuilder
-from .source import Found, too_many_nodes
+from .source import Found, too_many_nodes, too_many_sentences
 
 # ASCII white space only: a no-break space can be inside a word.
 _NAMED = re.compile(
@@ -36,6 +36,7 @@ class _Reader:
         self.counted, self.line = 0, 1
         # After a tree that never closes, the margin bounds the others: none is scanned twice.
         self.trust_margin = False
+        self.margin = (0, 0)  # no tree starts at the margin between these places
         # "( ( the cat ) sat )", as in SNLI, has words where other files have names.
         nameless = not re.search(r"\([^\s()]", text) and re.search(r"\(\s++[^\s()a-z]*+[a-z]", text)
         self.tokens = _NAMELESS if nameless else _NAMED
@@ -66,6 +67,8 @@ class _Reader:
         while True:
             builder, stop = self._tree(start, limit)
             builders.append((start, builder))
+            if len(builders) > limits.MAX_SENTENCES:
+                raise too_many_sentences(self.found.path)
             content = _CONTENT.search(self.text, stop)
             if not content:
                 return builders, stop
@@ -113,8 +116,10 @@ class _Reader:
         return len(self.text) if stop < 0 else stop
 
     def _next_at_margin(self, place: int) -> int:
-        match = _TREE_AT_MARGIN.search(self.text, place + 1)
-        return match.start() if match else len(self.text)
+        if not self.margin[0] <= place < self.margin[1]:
+            match = _TREE_AT_MARGIN.search(self.text, place + 1)
+            self.margin = (place, match.start() if match else len(self.text))
+        return self.margin[1]
 
     def _line_at(self, place: int) -> int:
         self.line += self.text.count("\n", self.counted, place)

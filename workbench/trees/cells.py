@@ -11,6 +11,7 @@ from .values import from_texts, is_number, plain
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 # Among numbers these mean "no value". Among words they may well be classes.
 _GAPS = {"na", "n/a", "nan", "null", "none", "-", "?"}
+_LONGEST_NUMBER = 100
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
 # One mark before three digits may be for decimals or thousands. Spaces, or two marks, settle it.
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
@@ -66,6 +67,8 @@ def _refuse_ambiguous(numbers: list[str], cells: list[str]) -> None:
 
 def _as_number(text: str) -> str | None:
     """Return a number as Python spells it, whatever its minus sign, digits and decimal mark."""
+    if len(text) > _LONGEST_NUMBER:  # normalising a long text can take quadratic time
+        return None
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if (grouped := _GROUPED.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text):
         text = text.replace(grouped[1], "")

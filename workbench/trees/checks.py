@@ -2,17 +2,30 @@
 
 import operator
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
-from . import shape
+from . import limits, shape
 from .errors import quoted
 from .values import plain
+
+
+def too_large_a_tree() -> ValueError:
+    return ValueError(f"the tree is over the limit of {limits.MAX_NODES:,} nodes")
+
+
+def _listed(values: Iterable[Any]) -> list[Any]:
+    """A value per node. They may come from an iterator that never ends."""
+    found = list(islice(values, limits.MAX_NODES + 1))
+    if len(found) > limits.MAX_NODES:
+        raise too_large_a_tree()
+    return found
 
 
 def checked_words(words: Iterable[str]) -> list[str]:
     if isinstance(words, str):
         raise TypeError("words must be a list of words; wb.read_text splits a sentence into words")
-    words = list(words)
+    words = _listed(words)
     if not words:
         raise ValueError("a tree needs at least one word")
     for number, word in enumerate(words, 1):
@@ -23,7 +36,7 @@ def checked_words(words: Iterable[str]) -> list[str]:
 
 def _whole_numbers(name: str, values: Iterable[int]) -> list[int]:
     try:
-        return [operator.index(value) for value in values]
+        return [operator.index(value) for value in _listed(values)]
     except TypeError as error:
         raise ValueError(f"{name} must be whole numbers: {error}") from None
 
@@ -66,7 +79,7 @@ def _refuse_cycle(words: list[str], parents: list[int]) -> None:
 
 
 def checked_column(name: str, given: Iterable[Any], words: int, nodes: int) -> list[Any]:
-    values = [value if type(value) is str else plain(value) for value in given]
+    values = [value if type(value) is str else plain(value) for value in _listed(given)]
     if isinstance(given, str) or len(values) not in (words, nodes):
         wanted = f"{words} words" + (f" and {nodes} nodes" if nodes > words else "")
         got = "one string" if isinstance(given, str) else f"{len(values)} values"

@@ -1,13 +1,13 @@
 """Read back phrases and pairs, which our CoNLL-U files hold as JSON in comments."""
 
 import json
-from typing import Any
 
 from .comments import NODES_KEY, PAIR_KEY
-from .errors import ReadError
+from .errors import ReadError, quoted
 from .pairs import Pair
 from .source import Found
 from .tree import Tree
+from .values import from_json
 
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
@@ -25,7 +25,10 @@ def _with_nodes(flat: Tree) -> Tree:
     meta = dict(flat.meta)
     stored = json.loads(meta.pop(NODES_KEY))
     columns = {name: flat.column(name) for name in flat.column_names if name != "word"}
-    columns |= {name: list(map(_label, values)) for name, values in stored["columns"].items()}
+    for name, values in stored["columns"].items():
+        if name == "word" or not isinstance(values, list):
+            raise ValueError(f"it cannot give the column {quoted(name)} like this")
+        columns[name] = list(map(from_json, values))
     if stored["parents"] is None:
         tree = Tree(flat.words, columns=columns)
     else:
@@ -33,10 +36,6 @@ def _with_nodes(flat: Tree) -> Tree:
     tree = tree.replace(label=flat.label, meta=meta)
     tree._verbatim = flat._verbatim
     return tree
-
-
-def _label(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def restore_pairs(found: Found) -> None:
@@ -54,6 +53,6 @@ def restore_pairs(found: Found) -> None:
             continue
         try:
             stored = json.loads(a.meta.pop(PAIR_KEY))
-            found.examples[index] = Pair(a, b, _label(stored["label"]), stored["meta"])
+            found.examples[index] = Pair(a, b, from_json(stored["label"]), stored["meta"])
         except _MALFORMED as error:
             found.reject(index, f"the {PAIR_KEY} comment is missing or damaged: {error}")

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from . import limits
 from .cells import cell_text
 from .errors import ReadError, listed, quoted
 from .sentences import LABELLED_LINE, warn_of_lookalikes
-from .source import ZIP, decode, load, tidy
+from .source import ZIP, decode, load, tidy, too_many_sentences
 from .tables import ID_NAMES, LABEL_NAMES, TEXT_NAMES, Table, read_table, simplified
 from .values import is_number, plain
 
@@ -59,6 +60,8 @@ def labels_from_file(examples: Examples, path: Path, column: str | int | None) -
 
 
 def _labelled_lines(text: str, path: Path) -> Table:
+    if text.count("\n") > limits.MAX_SENTENCES:
+        raise too_many_sentences(path)
     table = Table(path, ["label"], None, [], [])
     for number, line in enumerate(text.split("\n"), 1):
         if match := LABELLED_LINE.fullmatch(line):

@@ -104,7 +104,7 @@ def _meta_keys(examples: Examples) -> list[str]:
 
 
 def _misc_keys(trees: Examples) -> set[str]:
-    cells = {cell for tree in trees for cell in _column(tree, "misc") if cell}
+    cells = {cell for tree in trees for cell in _column(tree, "misc") if isinstance(cell, str)}
     return {item.partition("=")[0] for cell in cells for item in cell.split("|") if "=" in item}
 
 
@@ -114,7 +114,7 @@ def _column(tree: Tree, name: str) -> list[Any]:
 
 def _misc(tree: Tree, key: str) -> list[Any]:
     item = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]*)")
-    matches = (item.search(cell) if cell else None for cell in _column(tree, "misc"))
+    matches = (item.search(str(cell)) if cell else None for cell in _column(tree, "misc"))
     return [match[1] if match else None for match in matches]
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from . import limits
+from .checks import too_large_a_tree
 from .phrases import PhraseBuilder, bracket_names, walk
 from .tree import Tree
 
@@ -98,8 +100,12 @@ def _from_phrases(source: Any) -> Tree:
 
     builder, pending = PhraseBuilder(), [(source, False)]
     entered: set[int] = set()
+    nodes = 0
     while pending:
         node, leaving = pending.pop()
+        nodes += not leaving
+        if nodes > limits.MAX_NODES:  # a small nltk tree may hold one subtree many times
+            raise too_large_a_tree()
         if leaving:
             entered.remove(id(node))
             builder.close()

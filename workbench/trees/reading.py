@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import labels, parallel, source
+from . import labels, limits, parallel, source
 from .brackets import read_brackets
 from .conll import read_conll
 from .errors import ReadError
@@ -15,8 +15,11 @@ from .formats import FORMATS, guess_format
 from .pairs import Pair, Pairs
 from .sentences import no_label, read_lines, read_rows
 from .source import Found
-from .tables import read_table
+from .tables import is_workbook, read_table
 from .treebank import Treebank
+
+# What comes between two sentences, so that they can be counted before any is read.
+_BETWEEN = {"conll": b"\n\n", "malt": b"\n\n", "brackets": b"\n("}
 
 
 def read(
@@ -85,7 +88,7 @@ def _read(
 ) -> Treebank | Pairs:
     if format not in (None, *FORMATS):
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-    lines = source.tidy(data)
+    lines = data if is_workbook(data) else source.tidy(data)
     format = format or ("table" if text is not None else guess_format(lines, suffix))
     if format == "table":
         is_name = isinstance(label, str) and not os.path.isfile(os.path.expanduser(label))
@@ -101,6 +104,8 @@ def _read(
 
 
 def _read_lines(data: bytes, found: Found, format: str | None) -> None:
+    if format and data.count(_BETWEEN.get(format, b"\n")) > limits.MAX_SENTENCES:
+        raise source.too_many_sentences(found.path)
     if format in ("conll", "malt"):
         read_conll(data, found, malt=format == "malt")
         found.examples[:] = labels.with_stored_labels(found.examples, on_nodes=b"Label=" in data)

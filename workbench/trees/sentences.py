@@ -63,7 +63,7 @@ def no_label(key: str) -> str:
 
 def warn_of_lookalikes(labels: list[Any], table: Table) -> None:
     """Labels such as "Yes" and "yes" are probably one class, but only the user knows."""
-    names = sorted({label for label in labels if isinstance(label, str)})
+    names = sorted({label for label in labels if isinstance(label, str) and len(label) < 200})
     bare = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names}
     counts = Counter(bare.values())
     if alike := sorted((name for name in names if counts[bare[name]] > 1), key=bare.__getitem__):
@@ -110,6 +110,7 @@ def _add(found: Found, line: int, text: str, label: Any, meta: dict[str, Any]) -
         most = limits.MAX_SENTENCE_CHARACTERS
         found.fail(line, f"the sentence is over the limit of {most:,} characters")
     elif words := tokenise(text):
-        found.add(Tree(words, label=label, meta={"text": " ".join(text.split()), **meta}), line)
+        meta = {"text": " ".join(text.split()), **meta}
+        found.add(Tree._build(words, None, {}, label, meta), line)
     else:
         found.fail(line, "the sentence is empty")

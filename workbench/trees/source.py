@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ PathLike = str | os.PathLike[str]
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
 _PIECE = 2**20
+_KEPT_UNCHECKED = 32 * 2**20
 
 
 def suffix_of(path: PathLike) -> str:
@@ -23,9 +25,14 @@ def suffix_of(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def too_large(path: PathLike) -> ReadError:
-    most = limits.MAX_FILE_BYTES // 2**20
-    return ReadError(path, None, f"the file is over the limit of {most} MiB unpacked. Split it.")
+def too_large(path: PathLike, limit: int) -> ReadError:
+    most = limit // 2**20
+    return ReadError(path, None, f"the file is over the limit of {most:,} MiB unpacked. Split it.")
+
+
+def too_many_sentences(path: PathLike) -> ReadError:
+    most = limits.MAX_SENTENCES
+    return ReadError(path, None, f"the file is over the limit of {most:,} sentences. Split it.")
 
 
 def load(path: PathLike) -> bytes:
@@ -33,9 +40,9 @@ def load(path: PathLike) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
             if os.fstat(file.fileno()).st_size > limits.MAX_FILE_BYTES:
-                raise too_large(path)
+                raise too_large(path, limits.MAX_FILE_BYTES)
             packed = file.peek(2).startswith(_GZIP)
-            return _within_limits(gzip.GzipFile(fileobj=file) if packed else file, path)
+            return _contents(gzip.GzipFile(fileobj=file) if packed else file, path, file.seekable())
     except FileNotFoundError:
         raise ReadError(path, None, "there is no such file") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -44,30 +51,48 @@ def load(path: PathLike) -> bytes:
         raise ReadError(path, None, f"the file cannot be opened: {error.strerror}") from None
 
 
-def _within_limits(file: Any, path: PathLike) -> bytes:
-    pieces: list[bytes] = []
-    size = line_start = 0
+def _contents(file: Any, path: PathLike, can_rewind: bool) -> bytes:
+    """A large file is checked to its end before any of it is kept, so a refusal takes no memory."""
+    kept: list[bytes] = []
+    size = 0
+    for piece in _checked_pieces(file, path):
+        size += len(piece)
+        if size <= _KEPT_UNCHECKED or not can_rewind:
+            kept.append(piece)
+    if size <= _KEPT_UNCHECKED or not can_rewind:
+        return b"".join(kept)
+    kept.clear()
+    file.seek(0)
+    return file.read(size)
+
+
+def _checked_pieces(file: Any, path: PathLike) -> Iterator[bytes]:
+    size = line_start = lines = 0
+    line_end = b"\r"
     while piece := file.read(_PIECE):
-        pieces.append(piece)
-        first_break = piece.find(b"\n")
+        line_end = b"\n" if b"\n" in piece else line_end  # as `tidy` has it
+        first_break = piece.find(line_end)
         line_stop = size + (len(piece) if first_break < 0 else first_break)
         if line_stop - line_start > limits.MAX_LINE_BYTES:
-            line = 1 + sum(earlier.count(b"\n") for earlier in pieces[:-1])
             most = limits.MAX_LINE_BYTES // 2**20
-            raise ReadError(path, line, f"the line is longer than the limit of {most} MiB")
+            raise ReadError(path, lines + 1, f"the line is longer than the limit of {most} MiB")
         if first_break >= 0:
-            line_start = size + piece.rfind(b"\n") + 1
+            line_start = size + piece.rfind(line_end) + 1
         size += len(piece)
+        lines += piece.count(line_end)
         if size > limits.MAX_FILE_BYTES:
-            raise too_large(path)
-    return b"".join(pieces)
+            raise too_large(path, limits.MAX_FILE_BYTES)
+        if lines > limits.MAX_LINES:
+            cause = f"the file is over the limit of {limits.MAX_LINES:,} lines. Split it."
+            raise ReadError(path, None, cause)
+        yield piece
 
 
 def from_text(text: str, path: str) -> bytes:
     """Return pasted text as a file's bytes, under the same limits."""
     if len(text) > limits.MAX_FILE_BYTES:
-        raise too_large(path)
-    return _within_limits(io.BytesIO(text.encode(errors="surrogatepass")), path)
+        raise too_large(path, limits.MAX_FILE_BYTES)
+    return _contents(io.BytesIO(text.encode(errors="surrogatepass")), path, can_rewind=True)
 
 
 def tidy(data: bytes) -> bytes:
@@ -98,6 +123,8 @@ def decode(data: bytes, path: PathLike, first_line: int = 1) -> str:
 def load_lines(path: PathLike) -> list[str]:
     """Return a text file's lines, without the blank ones at its end."""
     text = decode(tidy(load(path)), path).rstrip(" \t\n")
+    if text.count("\n") >= limits.MAX_SENTENCES:
+        raise too_many_sentences(path)
     return text.split("\n") if text else []
 
 
@@ -115,6 +142,8 @@ class Found:
         self.skipped: list[ReadError] = []
 
     def add(self, example: Any, line: int | None) -> None:
+        if len(self.examples) >= limits.MAX_SENTENCES:
+            raise too_many_sentences(self.path)
         self.examples.append(example)
         self.lines.append(line)
 

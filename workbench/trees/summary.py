@@ -1,7 +1,7 @@
 """The counts that describe a collection of trees."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -69,5 +69,12 @@ def _label_counts(labels: list[Any]) -> dict[Any, Any]:
     """Count classes, commonest first; for scores, give their range."""
     if labels and all(isinstance(label, float) for label in labels):
         return {"min": min(labels), "mean": float(np.mean(labels)), "max": max(labels)}
-    hashable = (label if isinstance(label, Hashable) else str(label) for label in labels)
-    return dict(Counter(hashable).most_common())
+    return dict(Counter(map(_hashable, labels)).most_common())
+
+
+def _hashable(label: Any) -> Any:
+    try:
+        hash(label)
+    except TypeError:
+        return str(label)
+    return label

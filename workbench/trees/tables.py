@@ -1,11 +1,9 @@
 """Read a CSV, TSV or xlsx table as people save them: any separator, titles, empty rows."""
 
 import csv
-import io
 import re
 import statistics
-import warnings
-import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +12,8 @@ from typing import Any
 from . import limits
 from .cells import BadCell, cell_text, cell_values
 from .errors import ReadError, listed, quoted
-from .source import ZIP, PathLike, decode, tidy, too_large
+from .sheets import open_sheets, sheet_rows
+from .source import ZIP, PathLike, decode, tidy, too_many_sentences
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -24,6 +23,7 @@ LABEL_NAMES = ("label", "labels", "class", "category", "sentiment", "target", "g
 
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN = 30  # rows
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -156,13 +156,23 @@ def _too_many_cells(path: PathLike) -> ReadError:
     return ReadError(path, None, f"the table is over the limit of {limits.MAX_TABLE_CELLS:,} cells")
 
 
-def _filled(rows: Iterable[Row], path: PathLike) -> Iterator[Row]:
-    """Drop empty rows, and empty cells at the end of a row."""
+def _within_limits(rows: Iterable[Row], path: PathLike) -> Iterator[Row]:
     cell_count = 0
-    for line, cells in rows:
+    for index, (line, cells) in enumerate(rows):
         cell_count += len(cells)
         if cell_count > limits.MAX_TABLE_CELLS:
             raise _too_many_cells(path)
+        if index > limits.MAX_SENTENCES:
+            raise too_many_sentences(path)
+        if len(cells) > limits.MAX_TABLE_COLUMNS:
+            most = limits.MAX_TABLE_COLUMNS
+            raise ReadError(path, line, f"the row is over the limit of {most:,} columns")
+        yield line, cells
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """Drop empty rows, and empty cells at the end of a row."""
+    for line, cells in rows:
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -170,8 +180,18 @@ def _filled(rows: Iterable[Row], path: PathLike) -> Iterator[Row]:
             yield line, cells
 
 
+def _all_rows(text: str, path: PathLike, separator: str, **dialect: Any) -> list[Row]:
+    def rows() -> Iterator[Row]:
+        return _within_limits(_split(text, path, separator, **dialect), path)
+
+    lines = text.count("\n") + text.count("\r")
+    if lines > limits.MAX_SENTENCES or lines + text.count(separator) > limits.MAX_TABLE_CELLS:
+        deque(rows(), maxlen=0)  # it may be too large, so find out before keeping anything
+    return list(_filled(rows()))
+
+
 def _split(text: str, path: PathLike, separator: str, **dialect: Any) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
+    lines = (line[0] for line in _LINE.finditer(text))  # StringIO would take 4 bytes a character
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
     line = 1
     try:
@@ -189,14 +209,14 @@ def _text_rows(text: str, path: PathLike, wanted: Sequence[str]) -> list[Row]:
     text = re.sub(r'\A"?sep=."?[,;\t]*(?=[\r\n])', "", text, flags=re.IGNORECASE)  # a note to Excel
 
     def likelihood(separator: str) -> tuple[Any, ...]:
-        top = list(islice(_filled(_split(text[:100_000], path, separator), path), _HEADER_WITHIN))
+        top = list(islice(_filled(_split(text[:100_000], path, separator)), _HEADER_WITHIN))
         score, start = _header_score(top, wanted)
         widths = [len(cells) for _, cells in top[start:]] or [0]
         return score, widths[0] > 1 and max(widths) == widths[0], widths[0]
 
     separator = max(_SEPARATORS, key=likelihood)
     rows = _tab_rows(text, path) if separator == "\t" else None
-    rows = rows or list(_filled(_split(text, path, separator, strict=True), path))
+    rows = rows or _all_rows(text, path, separator, strict=True)
     if rows:
         _refuse_overflow(rows[_header_score(rows, wanted)[1] :], path, separator)
     return rows
@@ -204,11 +224,11 @@ def _text_rows(text: str, path: PathLike, wanted: Sequence[str]) -> list[Row]:
 
 def _tab_rows(text: str, path: PathLike) -> list[Row]:
     """Spreadsheets quote a TSV's cells, but most programs do not, and then a quote is just text."""
-    bare = list(_filled(_split(text, path, "\t", quoting=csv.QUOTE_NONE), path))
+    bare = _all_rows(text, path, "\t", quoting=csv.QUOTE_NONE)
     if '"' not in text:
         return bare
     try:
-        rows = list(_filled(_split(text, path, "\t", strict=True), path))
+        rows = _all_rows(text, path, "\t", strict=True)
     except ReadError:
         return bare
     swallows_rows = any("\t" in cell and "\n" in cell for _, cells in rows for cell in cells)
@@ -227,42 +247,26 @@ def _refuse_overflow(rows: list[Row], path: PathLike, separator: str) -> None:
             )
 
 
-def _sheet_rows(data: bytes, path: PathLike, wanted: Sequence[str], sheet: str | None) -> list[Row]:
-    sheets = _sheets(data, path)
-    if sheet is not None:
-        if sheet not in sheets:
-            raise ReadError(path, None, f"there is no sheet {quoted(sheet)}, only {listed(sheets)}")
-        return sheets[sheet]
-    scores = {name: _header_score(rows, wanted)[0] for name, rows in sheets.items() if rows}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
+def _sheet_rows(data: bytes, path: PathLike, wanted: Sequence[str], name: str | None) -> list[Row]:
+    with open_sheets(data, path) as sheets:
+
+        def rows(name: str) -> Iterator[Row]:
+            return _filled(_within_limits(sheet_rows(sheets[name], path), path))
+
+        if name is None:
+            tops = {name: list(islice(rows(name), _HEADER_WITHIN)) for name in sheets}
+            name = _likeliest_sheet(tops, path, wanted)
+        elif name not in sheets:
+            raise ReadError(path, None, f"there is no sheet {quoted(name)}, only {listed(sheets)}")
+        return [] if name is None else list(rows(name))
+
+
+def _likeliest_sheet(
+    tops: dict[str, list[Row]], path: PathLike, wanted: Sequence[str]
+) -> str | None:
+    scores = {name: _header_score(rows, wanted)[0] for name, rows in tops.items() if rows}
+    highest = max(scores.values(), default=None)
+    best = [name for name, score in scores.items() if score == highest]
     if len(best) > 1:
         raise ReadError(path, None, f"sheets {listed(best)} all have a table. Choose with sheet=.")
-    return sheets[best[0]] if best else []
-
-
-def _sheets(data: bytes, path: PathLike) -> dict[str, list[Row]]:
-    import openpyxl
-
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if sum(member.file_size for member in members) > limits.MAX_FILE_BYTES:
-            raise too_large(path)
-        # Its warnings are about styles and drawings.
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {
-                sheet.title: list(_filled(_cells(sheet, path), path)) for sheet in book.worksheets
-            }
-    except ReadError:
-        raise
-    except Exception as error:  # a damaged workbook raises whatever zipfile or the XML parser does
-        cause = f"this is not an .xlsx workbook that can be read ({error}). Unpack a zip first."
-        raise ReadError(path, None, cause) from None
-
-
-def _cells(sheet: Any, path: PathLike) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        if line > 2**20:
-            raise ReadError(path, line, "the sheet has more rows than Excel allows")
-        yield line, ["" if cell is None else cell_text(cell) for cell in row]
+    return best[0] if best else None

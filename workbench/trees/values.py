@@ -51,8 +51,12 @@ def from_texts(texts: Sequence[str | None]) -> list[Any]:
 def _literal(text: str) -> Any:
     if not (text in ("true", "false") or text.startswith(('"', "[", "{")) or is_number(text)):
         raise ValueError(text)
-    value = json.loads(text)
-    return tuple(value) if isinstance(value, list) else value
+    return from_json(json.loads(text))
+
+
+def from_json(value: Any) -> Any:
+    """Return a label that was stored as JSON. Lists become tuples, as labels have it."""
+    return tuple(map(from_json, value)) if isinstance(value, list) else value
 
 
 def to_texts(values: Iterable[Any]) -> list[str | None]:
