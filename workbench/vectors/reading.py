@@ -1,34 +1,26 @@
 """Read word vectors from GloVe or word2vec text, a little at a time."""
 
-import gzip
-import io
 import os
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..trees.errors import ReadError, listed, quoted
+from ..trees.errors import ReadError, quoted
+from . import source
 from .sentences import sentences
+from .source import Line
 from .table import Vectors
 from .writing import NUMBER
 
-MAX_LINE_CHARACTERS = 1_000_000
-_CHUNK_ROWS = 2048
+_CHUNK_CHARACTERS = 2**20
 _SAMPLE_ROWS = 25
-_HEADER = re.compile(r"([0-9]{1,12}) ([0-9]{1,12})")
-_GAPS = re.compile(r"[ \t]+")
-_UNDECODED = re.compile("[\x00\udc80-\udcff]")
-
-Line = tuple[int, str]  # its number, from 1, and its text
+_HEADER = re.compile(r"([0-9]{1,30}) ([0-9]{1,30})")
 
 
 def read_vectors(
@@ -47,13 +39,8 @@ def read_vectors(
         raise ValueError(f"limit must be 1 or more, not {limit}")
     wanted = None if keep is None else _wanted(keep)
     path = Path(path).expanduser()
-    try:
-        with ExitStack() as stack:
-            binary = _open(path, member, stack)
-            text = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape")
-            return _read(path, _lines(path, stack.enter_context(text)), wanted, limit)
-    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error) as error:
-        raise ReadError(path, None, f"the file cannot be unpacked: {error}") from error
+    with source.open_lines(path, member) as lines:
+        return _read(path, lines, wanted, limit)
 
 
 def _wanted(keep: Iterable[Any]) -> set[str]:
@@ -64,57 +51,37 @@ def _wanted(keep: Iterable[Any]) -> set[str]:
     return words | {word.lower() for word in words}
 
 
-def _open(path: Path, member: str | None, stack: ExitStack) -> Any:
-    suffix = path.suffix.lower()
-    if suffix != ".zip":
-        return gzip.open(path) if suffix == ".gz" else path.open("rb")
-    archive = stack.enter_context(zipfile.ZipFile(path))
-    names = [info.filename for info in archive.infolist() if not info.is_dir()]
-    if member is None and len(names) == 1:
-        member = names[0]
-    if member is None or member not in names:
-        raise ReadError(path, None, f"the archive holds {listed(names)}; choose one with member=")
-    return archive.open(member)
-
-
-def _lines(path: Path, file: IO[str]) -> Iterator[Line]:
-    """Yield the lines that hold something, with single spaces between their fields."""
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise ReadError(path, number, f"the line is over {MAX_LINE_CHARACTERS:,} characters")
-        if ("\0" in line or not line.isascii()) and _UNDECODED.search(line):
-            cause = "this is not UTF-8 text. Save the vectors as that; binary files are not read."
-            raise ReadError(path, number, cause)
-        # Not str.split: a no-break space, among others, is part of a word.
-        line = line.strip(" \t\n")
-        if "\t" in line or "  " in line:
-            line = _GAPS.sub(" ", line)
-        if line:
-            yield number, line
-
-
 def _read(path: Path, lines: Iterator[Line], wanted: set[str] | None, limit: int | None) -> Vectors:
     sample = list(islice(lines, _SAMPLE_ROWS))
     promised, dim = _layout(path, sample)
-    rows = islice(chain(sample[promised is not None :], lines), limit)
+    if dim > source.MAX_LINE_CHARACTERS // 2 or (
+        limit is None and (promised or 0) > source.MAX_LINES
+    ):
+        cause = (
+            f"the header promises {promised:,} words of {dim:,} numbers, but the limits are "
+            f"{source.MAX_LINES:,} lines of {source.MAX_LINE_CHARACTERS:,} characters"
+        )
+        raise ReadError(path, sample[0][0], cause)
     words: list[str] = []
-    blocks = [np.empty((0, dim), np.float32)]
-    count, word = 0, ""
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        kept = []
-        for number, line in chunk:
-            word = _word(path, number, line, dim)
-            if wanted is None or word in wanted:
-                words.append(word)
-                kept.append((number, line[len(word) + 1 :]))
-        count += len(chunk)
-        if kept:
-            blocks.append(_numbers(path, kept))
+    matrix = bytearray()  # grows in place, where joining blocks would take twice the memory
+    waiting: list[Line] = []
+    count, size, word = 0, 0, ""
+    for number, line in islice(chain(sample[promised is not None :], lines), limit):
+        count += 1
+        word = _word(path, number, line, dim)
+        if wanted is None or word in wanted:
+            words.append(word)
+            waiting.append((number, line[len(word) + 1 :]))
+            if (size := size + len(line)) > _CHUNK_CHARACTERS:
+                matrix += _numbers(path, waiting).data
+                waiting, size = [], 0
+    if waiting:
+        matrix += _numbers(path, waiting).data
     # GloVe's own header does not count the "<unk>" row that it adds at the end.
     if promised not in (None, count, count - (word == "<unk>")) and count != limit:
         cause = f"the header promises {promised:,} words, but the file has {count:,}"
         raise ReadError(path, sample[0][0], cause)
-    return Vectors(words, np.concatenate(blocks))
+    return Vectors(words, np.frombuffer(matrix, np.float32).reshape(-1, dim))
 
 
 def _layout(path: Path, sample: list[Line]) -> tuple[int | None, int]:

@@ -37,10 +37,11 @@ class Vectors:
                 f"there are {len(self.words):,} words, so the matrix must have the shape "
                 f"({len(self.words)}, dim), not {self.matrix.shape}"
             )
-        finite = np.isfinite(self.matrix).all(axis=1)
+        # By rows' extremes, since a mask of the whole matrix may take gigabytes.
+        finite = np.isfinite(self.matrix.min(axis=1)) & np.isfinite(self.matrix.max(axis=1))
         if not finite.all():
             raise ValueError(f"the vector of {self.words[finite.argmin()]!r} is not finite")
-        self._rows = {word: row for row, word in reversed(list(enumerate(self.words)))}
+        self._rows = dict(zip(reversed(self.words), reversed(range(len(self))), strict=True))
 
     @property
     def dim(self) -> int:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..files import replacing
 
-NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
-_LOST_IN_TEXT = re.compile(r"[\t\r\n]|^[ \ufeff]| \Z|  |\A\Z")
+NUMBER = re.compile(r"(?ai)[-+]?(([0-9]++(\.[0-9]*+)?|\.[0-9]++)(e[-+]?[0-9]++)?|nan|inf)")
+_LOST_IN_TEXT = re.compile(r"[\0\t\r\n]|^[ \ufeff]| \Z|  |\A\Z")
 
 
 def write_vectors(
