@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,16 @@ import numpy as np
 
 from workbench.blocks.base import BLOCKS, Block
 from workbench.vectors import Vectors
+
+# A few bytes of JSON must not set off hours of building. The user's own design has no limits.
+MAX_BLOCKS = 20_000
+MAX_REPEATS = 32
+MAX_SIZE = 10_000_000
+_REPEATS = ("arity", "encoder_layers")
+
+
+class TooLarge(Exception):
+    """The design is over one of the limits."""
 
 
 class NeedsCode(Exception):
@@ -61,7 +72,32 @@ def from_json(value: Any, vectors: Callable[[Any], Vectors]) -> Any:
         case {"block": [name, args, named]}:
             if name not in BLOCKS:
                 raise ValueError(f"it has a block {name!r}, which this version does not know")
-            return BLOCKS[name](*map(convert, args), **{key: convert(part) for key, part in named})
+            args, named = list(map(convert, args)), {key: convert(part) for key, part in named}
+            _check_numbers(BLOCKS[name], args, named)
+            return BLOCKS[name](*args, **named)
         case {"code": _}:
             raise NeedsCode
     return value
+
+
+def _check_numbers(kind: Any, args: list[Any], named: dict[str, Any]) -> None:
+    for place, field in enumerate(dataclasses.fields(kind)):
+        value = args[place] if place < len(args) else named.get(field.name)
+        most = MAX_REPEATS if field.name in _REPEATS else MAX_SIZE
+        for number in (
+            value if isinstance(value, list | tuple) and field.name == "shape" else [value]
+        ):
+            if "int" in str(field.type) and isinstance(number, int | float) and abs(number) > most:
+                raise TooLarge(
+                    f"the {field.name} of a {kind.__name__} is over the limit of {most:,}"
+                )
+
+
+def check_count(design: Block) -> None:
+    """Count the blocks with the prebuilt ones opened, which multiplies them at every level."""
+    waiting = [design]
+    for _ in range(MAX_BLOCKS):
+        waiting += waiting.pop().parts()
+        if not waiting:
+            return
+    raise TooLarge(f"it is over the limit of {MAX_BLOCKS:,} blocks")

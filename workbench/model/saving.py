@@ -13,11 +13,14 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
+from torch.overrides import TorchFunctionMode
 
 from workbench.blocks.base import Block, as_block
+from workbench.blocks.building import finish
 from workbench.blocks.embeddings import Embed
-from workbench.blocks.serialising import NeedsCode, from_json, to_json
+from workbench.blocks.serialising import NeedsCode, TooLarge, check_count, from_json, to_json
 from workbench.blocks.sites import place
+from workbench.blocks.tracing import trace
 from workbench.blocks.vocabulary import Vocabulary
 from workbench.files import replacing
 from workbench.model.model import KINDS, Model
@@ -25,6 +28,8 @@ from workbench.vectors import Vectors
 
 FORMAT, VERSION = "tree-workbench", 1
 Tensors = dict[str, torch.Tensor]
+_DTYPES = ("float16", "bfloat16", "float32", "float64")
+_FACTORIES = (torch.empty, torch.zeros, torch.ones, torch.full, torch.eye, torch.rand, torch.randn)
 
 
 class LoadError(ValueError):
@@ -88,18 +93,27 @@ def _contents(path: Path) -> Tensors:
             if header.get("format") != FORMAT:
                 raise LoadError(f"{path} is a safetensors file, but not a Tree Workbench model.")
             version = header.get("version", "")
-            if version.isdecimal() and int(version) > VERSION:
+            number = int(version) if version.isdecimal() and len(version) < 10 else 0
+            if number > VERSION:
                 raise LoadError(
                     f"{path} has format version {version}, and this Tree Workbench reads up to "
                     f"version {VERSION}. Upgrade it to load the file."
                 )
             # Copies, so that nothing stays mapped to a file that may be replaced.
             contents = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except SafetensorError as error:
+        checksum = _checksum(contents)
+    except LoadError:
+        raise
+    except (
+        SafetensorError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:  # or a tensor torch lacks
         raise LoadError(
             f"{path} is cut short, or is not a Tree Workbench model ({error})."
         ) from None
-    if not (version.isdecimal() and int(version)) or _checksum(contents) != header.get("checksum"):
+    if not number or checksum != header.get("checksum"):
         raise LoadError(f"{path} is damaged: its contents do not match their checksum.")
     return contents
 
@@ -122,13 +136,20 @@ def read(
             f"The design in {path} has functions, modules or blocks of your own, and loading never "
             "runs code from a file. Build the same design and pass it: wb.load(path, design=...)."
         ) from None
+    except TooLarge as error:
+        raise LoadError(
+            f"The design in {path} is too large to build from a file: {error}. If it is yours, "
+            "build the same design and pass it: wb.load(path, design=...)."
+        ) from None
+    except RecursionError:
+        raise LoadError(f"The description in {path} is nested too deeply.") from None
     except Exception as error:
         raise LoadError(f"{path} does not hold a model that can be built: {error}") from error
     return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), extra, state
 
 
 def _model(description: Any, weights: Tensors, design: Block | None, path: Path) -> Model:
-    vocabularies = {block: Vocabulary(**v) for block, v in description["vocabularies"].items()}
+    vocabularies = {block: _vocabulary(v) for block, v in description["vocabularies"].items()}
 
     @cache  # the uses of a shared Embed must be equal, and so have the very same vectors
     def vectors(block: str, count: int) -> Vectors:
@@ -137,13 +158,65 @@ def _model(description: Any, weights: Tensors, design: Block | None, path: Path)
 
     if design is None:
         design = from_json(description["design"], lambda reference: vectors(*reference))
+        check_count(design)
+        _check_sizes(design, description["form"], vocabularies, weights)
     elif json.dumps(_describe(design := as_block(design))) != json.dumps(description["design"]):
         raise LoadError(f"The model in {path} was not built from this design:\n\n  {design!r}")
     kind = KINDS[description.get("kind", "Model")]
     model = kind.assemble(design, description["form"], vocabularies, description["seed"], "cpu")
-    dtypes = {"float64": torch.float64, "float16": torch.float16, "bfloat16": torch.bfloat16}
-    model.to(dtypes.get(description["dtype"], torch.float32)).load_state_dict(weights)
+    if description["dtype"] not in _DTYPES or not isinstance(description["seed"], int):
+        raise ValueError("its precision or its seed is not one that is ever saved")
+    model.to(getattr(torch, description["dtype"]))
+    for name, own in model.state_dict().items():
+        if name in weights and weights[name].is_floating_point() != own.is_floating_point():
+            raise ValueError(f"{name} has the type {weights[name].dtype}")
+    model.load_state_dict(weights)
     return model
+
+
+def _vocabulary(stored: dict[str, Any]) -> Vocabulary:
+    known = Vocabulary(**stored)
+    match known:
+        case Vocabulary(list(values), list(counts), bool(), None | float() | int()) if (
+            len(counts) in (0, len(values))
+            and set(map(type, counts)) <= {int}
+            and 0 <= min(counts, default=0) <= max(counts, default=0) < 2**63
+            and set(map(type, values)) <= {str, int, float, bool}
+        ):
+            return known
+    raise ValueError("a vocabulary is not a list of values with their counts")
+
+
+def _check_sizes(
+    design: Block, form: Any, vocabularies: dict[str, Vocabulary], weights: Tensors
+) -> None:
+    """Refuse a design that wants more weights than the file has, before they take any memory."""
+    graph = trace(place(design), form)
+    finish(graph, vocabularies)
+    stored = sum(weight.numel() for weight in weights.values())
+    # Twice, because a block may make a tensor on the way to its weights.
+    with _Allowance(2 * stored) as allowance:
+        for path, (_, make) in graph.makers.items():
+            allowance.block = path
+            make(torch.Generator(), vocabularies.get(path))
+
+
+class _Allowance(TorchFunctionMode):
+    """Lets only so many numbers be made, and leaves out the slow random filling."""
+
+    def __init__(self, numbers: int) -> None:
+        super().__init__()
+        self.left, self.block = numbers, ""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if getattr(func, "__name__", "") in ("normal_", "uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        if func in _FACTORIES:
+            self.left -= func(*args, **kwargs | {"device": "meta"}).numel()
+            if self.left < 0:
+                raise ValueError(f"'{self.block}' is larger than all the weights in the file")
+        return func(*args, **kwargs)
 
 
 def load(path: str | os.PathLike[str], design: Block | None = None, device: Any = None) -> Model:

@@ -13,6 +13,7 @@ from workbench.model import saving
 from workbench.training.examples import Examples
 from workbench.training.options import Options
 from workbench.training.protocol import Trainable
+from workbench.training.rules import update_for
 from workbench.training.schedule import Schedule
 
 # These may differ when a run is resumed. All other options must be the same.
@@ -34,6 +35,7 @@ class Checkpoint:
             )
         self._is_ours = self.path.exists()
         self._model: Any = model
+        self._options = options
         self._seconds = options.checkpoint_seconds
         self._written = time.monotonic()
         self._identity = _settings(options) | examples.digests()
@@ -57,18 +59,26 @@ class Checkpoint:
         """Put the saved weights into the model, and return the state of the run."""
         device = self._model.device
         saved, tensors, state = saving.read(self.path, design=self._model.design, device=device)
-        if "run" not in state:
+        if not isinstance(state, dict) or "run" not in state:
             raise saving.LoadError(f"{self.path} is a saved model, with no run in it to resume.")
+        damaged = saving.LoadError(f"{self.path} is damaged: the state of its run is not whole.")
+        if not isinstance(state.get("identity"), dict):
+            raise damaged
         # An option that is newer than the file had its default.
         identity = _settings(Options()) | state["identity"]
         for name, now in self._identity.items():
-            if identity[name] != now:
+            if identity.get(name) != now:
                 change = "differs" if "data" in name else f"was {identity[name]}, not {now}"
                 raise ValueError(f"{self.path} is from another run: its {name} {change}.")
         if _symbols(saved) != _symbols(self._model):
             raise ValueError(f"{self.path} is from another run: its model has other vocabularies.")
+        try:
+            run = _unpack(state["run"], {key: value.to(device) for key, value in tensors.items()})
+            _check_run(run, self._model.state_dict(), self._options)
+        except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+            raise damaged from error
         self._model.load_state_dict(saved.state_dict())
-        return _unpack(state["run"], {key: value.to(device) for key, value in tensors.items()})
+        return run
 
 
 def _settings(options: Options) -> dict[str, Any]:
@@ -87,6 +97,54 @@ def _settings(options: Options) -> dict[str, Any]:
 
 def _symbols(model: Any) -> dict[str, Any]:
     return {path: (known.values, known.counts) for path, known in model.vocabularies.items()}
+
+
+def _check_run(run: Any, weights: Mapping[str, torch.Tensor], options: Options) -> None:
+    """Raise unless every part has its form. The update kernels trust the shapes of their states."""
+
+    def require(*conditions: Any) -> None:
+        if not all(conditions):
+            raise ValueError("a part of the run has another form")
+
+    def numbers(values: Any) -> bool:
+        return all(type(n) is float or (type(n) is int and 0 <= n < 2**63) for n in values)
+
+    def fits(name: str, tensor: torch.Tensor) -> bool:
+        return (tensor.shape, tensor.dtype) == (weights[name].shape, weights[name].dtype)
+
+    losses, epochs, seconds = run["log"]
+    require(losses.ndim == 1, losses.is_floating_point(), type(epochs) is list, numbers([seconds]))
+    require(*(numbers([row["epoch"], row["loss"], row["seconds"]]) for row in epochs))
+    optimizer = run["optimizer"]
+    trained = {*optimizer["dense"], *optimizer.get("states", ())}
+    require(type(optimizer["dense"]) is list, trained <= weights.keys())
+    epoch, best, merit = run["best"]
+    require(type(merit) is list, len(merit) == 2, all(type(part) is float for part in merit))
+    require(
+        epoch is None
+        or (type(epoch) is int and 0 < epoch <= len(epochs) + 1 and trained <= {*best})
+    )
+    require(*(fits(*item) for item in best.items()))
+    if isinstance(options.optimizer, str):
+        count = update_for(options.optimizer, lagging=False).states
+        for name, states in optimizer["states"].items():
+            require(len(states) == count, *(fits(name, state) for state in states))
+    if options.average:
+        lags, scale = optimizer["average"]
+        require(numbers([scale]), scale > 0, trained <= {*lags}, *(fits(*i) for i in lags.items()))
+    if options.max_change or options.block_max_change:
+        bites, smallest = optimizer["max_change"]
+        require(bites.ndim == 1, bites.shape == smallest.shape)
+        require(bites.dtype == torch.int64, smallest.dtype in (torch.float32, torch.float64))
+    if "random" in run:
+        torch.Generator().set_state(run["random"][0].cpu())
+        require(*(state.dtype == torch.uint8 for state in run["random"]))
+    if "diagnosis" in run:
+        silent, found, checked = (run["diagnosis"][key] for key in ("silent", "found", "checked"))
+        require(numbers([checked]), *(isinstance(name, str) for name in silent))
+        for findings in found.values():
+            for kind, block, message, advice in findings:
+                require(*(isinstance(text, str) for text in (kind, block or "", message, advice)))
 
 
 def _pack(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
