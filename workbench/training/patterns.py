@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 from typing import TypeVar
 
 Value = TypeVar("Value")
@@ -9,7 +10,8 @@ Value = TypeVar("Value")
 
 def matches(pattern: str, path: str) -> bool:
     """Say whether the pattern covers the whole path."""
-    return re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", pattern))), path) is not None
+    # Unlike ".*" for each star, fnmatch does not backtrack. Its other wildcards are escaped.
+    return fnmatchcase(path, re.sub(r"[?[]", r"[\g<0>]", pattern))
 
 
 def assign(

@@ -127,11 +127,15 @@ class _Reader:
             yield from self.features((*before, call))
 
 
-@lru_cache(maxsize=256)
 def read_features(text: str) -> tuple[Spec, ...]:
     """The features in a text, which separates them with spaces."""
     if not isinstance(text, str):
         raise TypeError(f'Features are one text, like "input.word stack.word", not {text!r}.')
+    return _features(text)
+
+
+@lru_cache(maxsize=256)
+def _features(text: str) -> tuple[Spec, ...]:
     reader = _Reader(text)
     found = [*reader.features(())]
     while reader.next:
