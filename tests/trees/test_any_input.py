@@ -3,14 +3,15 @@
 import contextlib
 import gzip
 import io
+import json
+import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import workbench as wb
+from tests.limits.fuzzing import ODD_TEXT, encoded, for_seeds, mutate_json, mutated
 from workbench.trees.formats import FORMATS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -22,6 +23,7 @@ TABLES = [
     b"sent_id\tlabel\ns1\ta\ns2\tb\n",
     b"s1,1\ns2,0\n",
     b"1 ||| Good\n0 ||| Bad\n",
+    b'sep=,\n,Sentence,id,label\n0,"A\nb",s1,"[1, [2]]"\n1,C,s2,"[{""a"": 1}]"\n',
 ]
 SAMPLES = [
     *(path.read_bytes() for path in sorted(CASES.iterdir()) if path.stat().st_size < 500),
@@ -30,28 +32,9 @@ SAMPLES = [
     b'# workbench.pair = {"label": 1, "meta": {}}\na\tX\t0\n\nb\tX\t0\n',
     b"2\t( ( ( [MAX 1 ) 2 ) ] )\n",
 ]
-PIECES = st.sampled_from(
-    [bytes([byte]) for byte in b'\t\n\r ()#_019-.,;|="[{\0\xff']
-    + [b"", b"\n\n", b"9" * 30, b"# global.columns = FORM ", b"Label=", "²\u2028".encode()]
+PIECES = encoded(
+    [*ODD_TEXT, "# global.columns = FORM ", "Label=", "# label = ", "1-2", "1.1", "-NONE-", "[SM"]
 )
-
-
-@st.composite
-def damaged(draw, samples):
-    data = draw(st.sampled_from(samples))
-    for _ in range(draw(st.integers(0, 4))):
-        place = draw(st.integers(0, len(data)))
-        data = data[:place] + draw(PIECES) + data[place + draw(st.sampled_from([0, 1, 3, 40])) :]
-    return data
-
-
-def anything(samples):
-    return damaged(samples) | damaged(samples) | st.lists(PIECES).map(b"".join) | st.binary()
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("any")
 
 
 def read_and_check(path, **options):
@@ -68,18 +51,46 @@ def read_and_check(path, **options):
             assert remade.positions.tolist() == tree.positions.tolist()
         assert {len(tree.column(name)) for name in tree.column_names} == {tree.node_count}
     assert examples.summary()["skipped"] == len(examples.skipped)
+    try:
+        text = (examples.a if isinstance(examples, wb.Pairs) else examples).to_conllu()
+    except ValueError as error:
+        assert "cannot" in str(error)
+    else:
+        assert len(wb.read_text(text, format="conll")) == len(examples)
 
 
-@settings(max_examples=1000)
-@given(
-    anything(SAMPLES),
-    st.none() | st.sampled_from(FORMATS),
-    st.booleans(),
-    st.sampled_from([None, None, "label", "tag"]),
-)
-def test_any_file(folder, data, format, skip_bad, label):
-    (folder / "any.txt").write_bytes(data)
-    read_and_check(folder / "any.txt", format=format, skip_bad=skip_bad, label=label)
+def options(chance):
+    label = chance.choice([None, None, None, "label", "tag", "Label"])
+    return {"skip_bad": chance.random() < 0.5, "label": label}
+
+
+def test_any_file(tmp_path):
+    def check(chance):
+        path = tmp_path / chance.choice(["any.txt", "any.txt", "any.csv", "any.conllu", "any.mrg"])
+        path.write_bytes(mutated(chance, SAMPLES, PIECES))
+        read_and_check(path, format=chance.choice([None] * 12 + [*FORMATS]), **options(chance))
+
+    for_seeds(1500, check)
+
+
+def test_any_json_in_a_comment(tmp_path):
+    pairs = wb.Pairs([wb.Pair(PHRASES, PHRASES, 1.5, {"id": "1"})])
+    pairs.write(path := tmp_path / "any.conllu")
+    samples = [path.read_text(), wb.Treebank([PHRASES]).to_conllu()]
+
+    def check(chance):
+        lines = chance.choice(samples).split("\n")
+        place = chance.choice([i for i, line in enumerate(lines) if line.startswith("# workbench")])
+        key, _, text = lines[place].partition("=")
+        stored = json.loads(text)
+        for _ in range(chance.randint(1, 2)):
+            mutate_json(chance, stored)
+        name = chance.choice(["category", "word", "misc", "HEAD", "ID", "FORM", "a b", ""])
+        lines[place] = f"{key}= {json.dumps(stored).replace('category', name)}"
+        path.write_text("\n".join(lines))
+        read_and_check(path, **options(chance))
+
+    for_seeds(500, check)
 
 
 def workbook():
@@ -90,25 +101,61 @@ def workbook():
     return file.getvalue()
 
 
-@given(damaged([workbook(), gzip.compress(TABLES[0], mtime=0)]))
-def test_any_packed_file(folder, data):
-    (folder / "packed").write_bytes(data)
-    read_and_check(folder / "packed", text="text")
+def test_any_packed_file(tmp_path):
+    samples = [workbook(), gzip.compress(TABLES[0], mtime=0)]
+
+    def check(chance):
+        (tmp_path / "packed").write_bytes(mutated(chance, samples, PIECES))
+        read_and_check(tmp_path / "packed", text="text")
+
+    for_seeds(100, check)
 
 
-@given(damaged([b"a b\nc\n"]), damaged([b"2 0\n0\n"]), damaged([b"1.5\n2\n"]), st.booleans())
-def test_any_parallel_files(folder, words, heads, scores, skip_bad):
-    files = {"a.toks": words, "a.parents": heads, "b.toks": b"x\ny\n", "sim.txt": scores}
-    for name, data in files.items():
-        (folder / name).write_bytes(data)
-    read_and_check(folder, skip_bad=skip_bad)
+def test_any_xml_in_a_workbook(tmp_path):
+    sound = zipfile.ZipFile(io.BytesIO(workbook()))
+
+    def check(chance):
+        changed = chance.choice(sound.namelist() + ["xl/worksheets/sheet1.xml"] * 8)
+        with zipfile.ZipFile(tmp_path / "any.xlsx", "w") as archive:
+            for name in sound.namelist():
+                data = sound.read(name).replace(b"><", b">\n<")
+                archive.writestr(name, mutated(chance, [data], PIECES) if name == changed else data)
+        read_and_check(tmp_path / "any.xlsx")
+
+    for_seeds(60, check)
 
 
-@settings(max_examples=300)
-@given(anything(TABLES), st.sampled_from([None, "label", 1]))
-def test_any_label_table(folder, data, column):
-    (folder / "labels.csv").write_bytes(data)
-    with contextlib.suppress(wb.ReadError):
-        trees = wb.read(CASES / "crlf.conllu").with_labels(folder / "labels.csv", column=column)
-        assert len(trees) == 2
-        assert None not in trees.labels
+def test_any_parallel_files(tmp_path):
+    (folder := tmp_path / "dev").mkdir()
+    files = {
+        "a.toks": b"a b\nc\n",
+        "a.parents": b"2 0\n0\n",
+        "a.rels": b"det root\nroot\n",
+        "b.toks": b"x\ny\n",
+        "sim.txt": b"1.5\n2\n",
+        "id.txt": b"1\n2\n",
+        "SICK.txt": b"pair_ID\tentailment_judgment\n1\tNEUTRAL\n",
+    }
+
+    def check(chance):
+        changed = chance.sample(sorted(files), chance.randint(1, 2))
+        for name, data in files.items():
+            (folder / name).write_bytes(
+                mutated(chance, [data], PIECES) if name in changed else data
+            )
+        read_and_check(folder, skip_bad=chance.random() < 0.5)
+
+    for_seeds(200, check)
+
+
+def test_any_label_table(tmp_path):
+    trees = wb.read(CASES / "crlf.conllu")
+
+    def check(chance):
+        (path := tmp_path / "labels.csv").write_bytes(mutated(chance, TABLES, PIECES))
+        with contextlib.suppress(wb.ReadError):
+            labelled = trees.with_labels(path, column=chance.choice([None, "label", 1]))
+            assert len(labelled) == 2
+            assert None not in labelled.labels
+
+    for_seeds(1000, check)
