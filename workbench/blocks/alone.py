@@ -17,6 +17,7 @@ from workbench.blocks.plain import Evaluating, NodeValues, evaluate, to_python
 from workbench.blocks.sites import Site, place
 from workbench.blocks.sweeps import RNN, BottomUp, TopDown, Visit
 from workbench.blocks.terms import constant
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.tree_domains import form_of, nodes_of
 from workbench.blocks.values import Fields, Items, Seq, Value, describe
@@ -71,6 +72,7 @@ def _evaluated(given: Any, like: Value, weights: Weights) -> Value:
     return Fields(parts, _keys(given) if isinstance(given, dict) else None)
 
 
+@lasting_tensors()
 def evaluate_alone(block: Block, given: Any, seed: int) -> Any:
     site = place(block)
     try:

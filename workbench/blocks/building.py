@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from workbench.blocks.encoding import Columns
-from workbench.blocks.torch_modes import lasting_tensors
 from workbench.blocks.tracing import Graph
 from workbench.blocks.vocabulary import Vocabulary, fit_vocabularies
 from workbench.blocks.weights import Weights
@@ -15,7 +14,6 @@ def finish(graph: Graph, vocabularies: dict[str, Vocabulary]) -> None:
         output.finish(vocabularies.get(output.path))
 
 
-@lasting_tensors()
 def build(graph: Graph, columns: Columns, seed: int, scored: Columns | None = None) -> Weights:
     """`scored` is other data, which adds only its classes."""
     labels = [output.labels for output in graph.outputs if output.labels]

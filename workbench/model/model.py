@@ -54,6 +54,7 @@ class Model(nn.Module):
     `classes_from` is further examples, whose classes the model has too, but not their words.
     """
 
+    @lasting_tensors()
     def __init__(
         self,
         design: Block,
