@@ -6,6 +6,7 @@ import torch
 
 import workbench as wb
 from tests.transitions.samples import ArcEager, everything, hidden, lively, random_trees, tutorial
+from workbench.transitions.decoding import Network
 from workbench.transitions.targets import choose_target
 from workbench.trees.shape import is_projective
 
@@ -62,6 +63,34 @@ def test_predicted_unrolling_is_taught_along_the_models_own_way():
     assert any(step.disagrees for step in steps)
     chances = [sum(c.probability for c in step.choices if c.correct) for step in steps]
     assert pipeline.loss([tree]).item() == pytest.approx(-np.log(chances).mean(), rel=1e-4)
+
+
+def test_a_roll_out_chooses_by_the_scores_that_its_replay_has_under_dropout(monkeypatch):
+    shared, cell = wb.Dropout(0.3).shared("twice"), wb.LSTM(5, every_word=True, dropout=0.3)
+    read = [wb.Linked("tagger", features="stack.focus"), wb.Fixed("stack.word", 3)]
+    network = shared >> cell >> wb.Dropout(0.3, per="tree") >> shared >> wb.Dropout(0.2, per="node")
+    components = [
+        wb.Component("tagger", "tagger", [WORD[0] >> wb.Dropout(0.3, per="node")], cell),
+        wb.Component("parser", "arc-hybrid", read, network),
+    ]
+    pipeline = lively(components, TREES, targets=[wb.Target(predicted=["tagger", "parser"])])
+    scores, sentences, stepped = Network.scores, [], []
+
+    def watched(network, state, *rest):
+        sentences.append(state.sentence)
+        stepped.append(scores(network, state, *rest))
+        return stepped[-1]
+
+    monkeypatch.setattr(Network, "scores", watched)
+    batch = next(pipeline.encode(TREES).batches([range(len(TREES))], seed=0))
+    found = {}
+    for dropout in (True, False):
+        sentences.clear(), stepped.clear()
+        replayed, weights = pipeline._prepared(batch, dropout)
+        run = pipeline.run(pipeline._logits(weights), replayed, dropout=dropout)
+        found[dropout] = np.concatenate(stepped)[np.concatenate(sentences).argsort(kind="stable")]
+        assert np.allclose(found[dropout], run.results[-1])
+    assert not np.allclose(found[True], found[False], atol=0.1)
 
 
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path):

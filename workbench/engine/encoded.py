@@ -12,6 +12,7 @@ import torch
 from workbench.blocks.domains import Data, Domain, Relation
 from workbench.blocks.encoding import Columns, all_terms
 from workbench.blocks.vocabulary import UNKNOWN, Vocabulary
+from workbench.engine.masks import Masks
 from workbench.engine.planning import Plan, Planner, scramble
 from workbench.engine.statements import Space, Stage
 from workbench.engine.waves import waves_of
@@ -26,8 +27,11 @@ _ROWS_PLANNED_AT_ONCE = 50_000
 class Encoded:
     """Examples as integer and float columns. From here on, no Python runs for any one node."""
 
-    def __init__(self, columns: Columns, vocabularies: dict[str, Vocabulary]) -> None:
+    def __init__(
+        self, columns: Columns, vocabularies: dict[str, Vocabulary], masks: Masks | None = None
+    ) -> None:
         self.columns, self.vocabularies = columns, vocabularies
+        self.masks = masks  # if given, every pass over this data has that noise
         self.sizes = np.max([np.diff(offsets) for offsets in columns.offsets.values()], axis=0)
         self._paths = {need.values: need.path for need in columns.graph.vocabularies}
         self._codes: dict[tuple[Data, str], np.ndarray] = {}
@@ -119,7 +123,8 @@ class Encoded:
     def in_order(self, rows: int) -> Iterator[Batch]:
         """All the examples, in batches of about this many rows."""
         numbers = (np.cumsum(self.sizes) - self.sizes) // rows
-        return self.batches(np.split(np.arange(len(self)), np.flatnonzero(np.diff(numbers)) + 1))
+        groups = np.split(np.arange(len(self)), np.flatnonzero(np.diff(numbers)) + 1)
+        return self.batches(groups, self.masks.seed if self.masks else None)
 
     @property
     def unknown_share(self) -> dict[str, float]:

@@ -9,6 +9,7 @@ from workbench.blocks import terms
 from workbench.blocks.domains import Domain, Relation
 from workbench.blocks.terms import Term, reachable
 from workbench.engine.loops import find_loops
+from workbench.engine.masks import Noise
 
 Copy = dict[Term, Term]
 Part = tuple[Term, int]  # an input of a linear layer, and its first column in the weight
@@ -38,9 +39,10 @@ def settle_dropout(roots: list[Term], active: Collection[str], examples: Domain)
         (path, per), given = term.detail, copy[term.args[0]]
         if path not in active:
             return given
+        noise = Noise(path, term)
         if per == "node":
-            return terms.scale(given, Term("noise", term.domain, (), detail=path))
-        mask = Term("noise", examples if per == "tree" else term.domain, term.shape, detail=path)
+            return terms.scale(given, Term("noise", term.domain, (), detail=noise))
+        mask = Term("noise", examples if per == "tree" else term.domain, term.shape, detail=noise)
         if mask.domain is not term.domain:
             mask = terms.gather(mask, Relation(term.domain.example, examples))
         return terms.pointwise("mul", given, mask)

@@ -57,7 +57,8 @@ class Runner:
         dropout: Mapping[str, float] | None = None,
     ) -> Pass:
         """Without `dropout`, the pass is not for training: a user's modules are in eval mode."""
-        active = tuple(path for path, chance in (dropout or {}).items() if chance > 0)
+        chances = masks.chances if (masks := batch.encoded.masks) else dropout or {}
+        active = tuple(path for path, chance in chances.items() if chance > 0)
         if (key := (wanted, active, trainable)) not in self._programs:
             examples: Domain = batch.encoded.columns.graph.examples
             try:
@@ -74,7 +75,7 @@ class Runner:
         except IndexError:
             with torch.inference_mode(False):
                 workspace = Workspace(program, self.weights, choose(like, kernels))
-        workspace.dropout, workspace.training = dropout or {}, dropout is not None
+        workspace.dropout, workspace.training = chances, dropout is not None
         return Pass(workspace, idle, batch)
 
     def release(self) -> None:

@@ -6,7 +6,7 @@ behind a relation that `shrinks`, so a parser's step is little more than a sum o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from workbench.blocks.domains import Column, Data, Domain, Relation
 from workbench.blocks.terms import Term, reachable
 from workbench.blocks.torch_modes import no_autocast
 from workbench.blocks.weights import Weights, in_mode
+from workbench.engine.masks import Masks
 from workbench.engine.rewriting import settle_dropout, split_products
 from workbench.engine.torch_kernels import FUNCTIONS
 
@@ -28,11 +29,14 @@ class Stepper:
     """The `wanted` terms of the domain `steps`, split into `beforehand` and the work of a step.
 
     A step may have rows of its own below it, such as the frames that it attends to.
+    `dropout` names the sites that are on, whose masks `start` must then be given.
     """
 
-    def __init__(self, wanted: Sequence[Term], steps: Domain, examples: Domain) -> None:
+    def __init__(
+        self, wanted: Sequence[Term], steps: Domain, examples: Domain, dropout: Collection[str] = ()
+    ) -> None:
         self.steps = steps
-        self.wanted = split_products(settle_dropout(list(wanted), (), examples))
+        self.wanted = split_products(settle_dropout(list(wanted), dropout, examples))
         terms = reachable(self.wanted)
         # An embedding that the steps index is used whole, with any products taken of it.
         lookups = (t for t in terms if t.op == "lookup" and self.owns(t.detail.ids.index.domain))
@@ -57,9 +61,10 @@ class Stepper:
         weights: Weights,
         beforehand: Sequence[torch.Tensor],
         columns: Mapping[Data, Column] | None = None,
+        masks: Masks | None = None,
     ) -> Stepping:
         """`beforehand` has all the rows of those terms; `columns`, data that is not the steps'."""
-        return Stepping(self, weights, beforehand, columns or {})
+        return Stepping(self, weights, beforehand, columns or {}, masks)
 
 
 class _Columns(dict[Any, Column]):
@@ -92,10 +97,11 @@ class Stepping:
         weights: Weights,
         beforehand: Sequence[torch.Tensor],
         columns: Mapping[Data, Column],
+        masks: Masks | None,
     ) -> None:
         self.stepper, self.weights, self._like = stepper, weights, weights.anchor
         self.count = 0  # of the steps so far
-        self._outer = _Columns(columns)
+        self._outer, self._masks = _Columns(columns), masks
         self._parameters: dict[Term, torch.Tensor] = {}
         self._tables = {state: self._like.new_zeros(1, state.width) for state in stepper.states}
         self.replace(beforehand)
@@ -181,6 +187,9 @@ class Stepping:
                 if term.detail.unknown is None:
                     return module.weight.detach()
                 return torch.cat([module.weight[:1] + module.unknown, module.weight[1:]]).detach()
+            case "noise":
+                assert self._masks is not None
+                return self._masks.for_step(term, columns[term.domain.example])
             case "input":
                 return self._like.new_tensor(columns[term.detail]).reshape(rows, term.width)
             case "reduce":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from workbench.blocks.weights import in_mode
+from workbench.engine.masks import fill_mask
 from workbench.engine.products import bind_product, bind_weight_gradient
 from workbench.engine.statements import (
     Call,
@@ -29,10 +30,12 @@ def _fill(fill: Fill, workspace: Workspace) -> Step:
     term, result = fill.term, workspace.tensor(fill.result.whole)
 
     def draw(low: int, high: int) -> None:
-        chance = workspace.dropout[term.detail]
-        mask = result[low:high].uniform_(generator=workspace.generator()).ge_(chance)
-        if chance < 1:
-            mask /= 1 - chance
+        encoded, rows = workspace.batch.encoded, result[low:high]
+        if encoded.masks is None:
+            fill_mask(rows, workspace.dropout[term.detail.path], workspace.generator())
+        else:
+            table = encoded.masks.table(term, encoded.columns.size(term.domain))
+            torch.index_select(table, 0, workspace.sources(fill.result), out=rows)
 
     def fetch(low: int, high: int) -> None:
         if low == high:

@@ -13,6 +13,7 @@ from workbench.blocks.encoding import Columns
 from workbench.blocks.sweeps import previous_link
 from workbench.blocks.terms import Term
 from workbench.engine.encoded import Encoded
+from workbench.engine.masks import Masks
 from workbench.model.recording import compute
 from workbench.transitions import beam
 from workbench.transitions.derivations import (
@@ -49,10 +50,11 @@ class Network:
     """One component's network, stepped. Links to its own steps follow each state's ancestry."""
 
     def __init__(self, decoding: Decoding, wiring: Wiring) -> None:
-        pipeline, derivations = decoding.pipeline, decoding.derivations
-        stepper = pipeline.steppers[wiring.name]
+        pipeline, derivations, masks = decoding.pipeline, decoding.derivations, decoding.masks
+        stepper = pipeline.stepper(wiring, tuple(masks.chances) if masks else ())
         self.wiring, self._recurs = wiring, bool(stepper.states)
-        self._stepping = stepper.start(pipeline.weights, decoding.settle(stepper.beforehand))
+        beforehand = decoding.settle(stepper.beforehand)
+        self._stepping = stepper.start(pipeline.weights, beforehand, masks=masks)
         self._starts = {name: steps.offsets for name, steps in derivations.steps.items()}
         # For each state, its earlier steps as the stepper numbers them; then -1, for no step.
         self._ancestry = np.full((len(derivations.trees), 1), -1)
@@ -92,7 +94,8 @@ class Decoding:
     """The derivations of some sentences, built one component after another.
 
     Components in `oracle` follow it; those in `taught` follow the model, but keep the oracle's
-    advice for the loss. `forced` gives an action's number by component and step.
+    advice for the loss. `forced` gives an action's number by component and step. With `masks` the
+    choices are made under dropout, and `encoded()` replays them under the same.
     """
 
     def __init__(
@@ -104,10 +107,11 @@ class Decoding:
         width: int | None = None,
         forced: Mapping[tuple[str, int], int] | None = None,
         until: str | None = None,
+        masks: Masks | None = None,
     ) -> None:
         if pipeline.given_tags:
             check_tags(trees)
-        self.pipeline, self.derivations = pipeline, Derivations(trees)
+        self.pipeline, self.derivations, self.masks = pipeline, Derivations(trees), masks
         self.searches: dict[str, beam.Search] = {}
         self._forced, self._with_gold = forced or {}, {*oracle, *taught}
         self._undecided: list[Wiring] = []
@@ -128,8 +132,8 @@ class Decoding:
         self.settle()
 
     def encoded(self) -> Encoded:
-        pipeline = self.pipeline
-        return Encoded(Columns(pipeline.graph, self.derivations.examples()), pipeline.vocabularies)
+        columns = Columns(self.pipeline.graph, self.derivations.examples())
+        return Encoded(columns, self.pipeline.vocabularies, self.masks)
 
     def settle(self, wanted: tuple[Term, ...] = ()) -> list[torch.Tensor]:
         """Compute terms of the components that have run, and with them any taggers' choices."""

@@ -16,9 +16,11 @@ from workbench.blocks.building import build
 from workbench.blocks.domains import Form
 from workbench.blocks.encoding import Columns
 from workbench.blocks.errors import BlockTypeError, DataError
+from workbench.blocks.torch_modes import lasting_tensors
 from workbench.engine import threads
 from workbench.engine.encoded import Batch, Encoded
 from workbench.engine.gradients import Gradient
+from workbench.engine.masks import Masks
 from workbench.engine.running import Pass
 from workbench.engine.stepper import LooksAhead, Stepper
 from workbench.model import Model
@@ -49,6 +51,7 @@ class Pipeline(Model):
 
     progress = 0.0  # the share of its run that is done, as the trainer last set it
 
+    @lasting_tensors()
     def __init__(
         self,
         components: Sequence[Component],
@@ -83,18 +86,24 @@ class Pipeline(Model):
             default_targets(self.wirings) if given is None else [Target(**t) for t in given]
         )
         check_targets(self.targets, self.wirings)
-        self.steppers: dict[str, Stepper] = {}
-        for name, wiring in self.wirings.items():
+        self._steppers: dict[tuple[str, tuple[str, ...]], Stepper] = {}
+        for wiring in filter(needs_stepping, self.wirings.values()):
             try:
-                if needs_stepping(wiring):
-                    logits = [wiring.layers["logits"]]
-                    self.steppers[name] = Stepper(logits, wiring.steps, self.graph.examples)
+                self.stepper(wiring)
             except LooksAhead:
                 raise BlockTypeError(
-                    f"the network of '{name}' reads its later steps, which depend on what it "
-                    "decides.\n\nMove blocks such as BiLSTM to a shift-only component before it.",
-                    name,
+                    f"the network of '{wiring.name}' reads its later steps, which depend on what "
+                    "it decides.\n\n"
+                    "Move blocks such as BiLSTM to a shift-only component before it.",
+                    wiring.name,
                 ) from None
+
+    def stepper(self, wiring: Wiring, dropout: tuple[str, ...] = ()) -> Stepper:
+        """A component's network, to run a step at a time with these dropout sites on."""
+        if (key := (wiring.name, dropout)) not in self._steppers:
+            logits = [wiring.layers["logits"]]
+            self._steppers[key] = Stepper(logits, wiring.steps, self.graph.examples, dropout)
+        return self._steppers[key]
 
     @property
     def components(self) -> list[Component]:
@@ -135,7 +144,7 @@ class Pipeline(Model):
                 self._remember(data, encoded)
         return super().encode(encoded, labelled=False)
 
-    def _prepared(self, batch: Batch) -> tuple[Batch, dict[str, float]]:
+    def _prepared(self, batch: Batch, dropout: bool) -> tuple[Batch, dict[str, float]]:
         """The batch as its target unrolls it, and the weight of each component's loss."""
         seed = crc32(batch.examples.tobytes(), (batch.seed or 0) % 2**32)
         target = choose_target(self.targets, self.progress, seed)
@@ -144,9 +153,13 @@ class Pipeline(Model):
             everything = trees_of(batch.encoded)
             trees = [everything[number] for number in batch.examples.tolist()]
             oracle = self.wirings.keys() - target.predicted
-            decoding = Decoding(self, trees, oracle, taught=weights, until=[*weights][-1])
-            seeds = None if batch.seed is None else seed
-            batch = next(decoding.encoded().batches([range(len(trees))], seeds))
+            masks = Masks(
+                self.dropout if dropout else {},
+                None if batch.seed is None else seed,
+                self.weights.anchor,
+            )
+            decoding = Decoding(self, trees, oracle, weights, until=[*weights][-1], masks=masks)
+            batch = next(decoding.encoded().batches([range(len(trees))], masks.seed))
         return batch, weights
 
     def _logits(self, names: Iterable[str]) -> Any:
@@ -168,13 +181,13 @@ class Pipeline(Model):
 
     def loss(self, data: Any) -> torch.Tensor:
         """The weighted mean loss per step, for a training loop of your own."""
-        batch, weights = self._prepared(self._batch(data, labelled=True))
+        batch, weights = self._prepared(self._batch(data, labelled=True), self.training)
         run, scores = self._differentiable(self._logits(weights), batch)
         return self._mean_loss(run, weights, scores)
 
     def gradients(self, batch: Batch) -> tuple[torch.Tensor, dict[str, Gradient]]:
         self._latest = None  # frees its workspace for this batch
-        batch, weights = self._prepared(batch)
+        batch, weights = self._prepared(batch, dropout=True)
         self._latest = run = self.run(self._logits(weights), batch, learning=True, dropout=True)
         scores = [result.detach().requires_grad_() for result in run.results]
         with torch.enable_grad():
