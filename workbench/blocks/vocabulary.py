@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ class VocabularyNeed:
 def fit_vocabularies(
     needs: Iterable[VocabularyNeed],
     column: Callable[[Data], Sequence[Any]],
-    unseen: Mapping[Data, Sequence[Any]],
+    unseen: Mapping[Data, Sequence[Any]] = MappingProxyType({}),
 ) -> dict[str, Vocabulary]:
     """The `unseen` values of a column get codes too, and add nothing to the counts."""
     counts: dict[str, Counter[Any]] = {}
