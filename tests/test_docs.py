@@ -1,38 +1,26 @@
 """The manual's examples run as written, each page from top to bottom."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from tests.manual import ROOT, examples_of, run_page
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
 
 
-@pytest.fixture
-def run_page(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(page):
-        names = {}
-        text = (ROOT / page).read_text(encoding="utf-8")
-        for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-            exec(example, names)
-        return names
-
-    return run
+@pytest.mark.parametrize("page", [page for page in NAMES if examples_of(page)])
+def test_every_page_runs(page):
+    assert run_page(page).keys() - {"__name__", "__builtins__"}
 
 
-def test_readme(run_page):
+def test_readme():
     names = run_page("README.md")
     assert names["model"].evaluate(names["data"].test)["accuracy"] > 0.95
 
 
-@pytest.mark.parametrize("page", ["blocks", "data", "saving", "workbench"])
-def test_pages_that_only_need_to_run(run_page, page):
-    assert "wb" in run_page(f"docs/{page}.md")
-
-
-def test_training(run_page):
+def test_training():
     names = run_page("docs/training.md")
     means = names["comparison"].table["mean"]
     assert means["Tree-LSTM"] > means["bag of words"]
@@ -41,12 +29,19 @@ def test_training(run_page):
     assert model.evaluate(data.dev)["accuracy"] > model.majority_score(data.train, data.dev) + 0.1
 
 
-def test_spinn_and_transducer(run_page):
+def test_transitions():
+    names = run_page("docs/transitions.md")
+    assert names["mine"].labels == ["good", "bad"]
+    assert names["other"]["parser"].steps[1].forced
+    assert names["run"].history["loss"].is_monotonic_decreasing
+
+
+def test_spinn_and_transducer():
     names = run_page("docs/spinn-and-transducer.md")
     assert names["listener"].evaluate(names["examples"][:50])["accuracy"] > 0.9
 
 
 def test_links_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in PAGES:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"

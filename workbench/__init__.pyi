@@ -8,6 +8,7 @@ from .blocks.cells import DTRNN as DTRNN
 from .blocks.cells import RNTN as RNTN
 from .blocks.cells import AttentiveTreeLSTM as AttentiveTreeLSTM
 from .blocks.cells import Bidirectional as Bidirectional
+from .blocks.cells import Cell as Cell
 from .blocks.cells import ChildSumTreeGRU as ChildSumTreeGRU
 from .blocks.cells import ChildSumTreeLSTM as ChildSumTreeLSTM
 from .blocks.cells import NaryTreeLSTM as NaryTreeLSTM

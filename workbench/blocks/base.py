@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import operator
+import re
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ class Block:
         """A torch function or module may stand wherever a field asks for a block."""
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
             value = getattr(self, field.name)
-            if field.type == "Block" or (field.type == "Block | None" and value is not None):
+            kind = annotation(field)
+            if kind == "Block" or (kind == "Block | None" and value is not None):
                 fix(self, **{field.name: as_block(value)})
 
     def trace(self, given: Value, at: Tracing) -> Value:
@@ -147,6 +149,11 @@ class Block:
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return display.mimebundle(self.outline())
+
+
+def annotation(field: dataclasses.Field[Any]) -> str:
+    """A field's type as text without module names, whether or not Python has evaluated it."""
+    return re.sub(r"\w+\.", "", getattr(field.type, "__name__", str(field.type)))
 
 
 def _arithmetic(sign: str, left: Block | float, right: Block | float) -> Block:

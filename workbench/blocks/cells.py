@@ -23,7 +23,10 @@ from workbench.blocks.sweeps import BottomUp, Children, Node, Parent, TopDown
 
 
 class Cell(Composite):
-    """`dropout` applies to the input and the candidate, `gate_dropout` to the gates."""
+    """What a cell's class builds on: a width, and parts for the steps that its `open` gives.
+
+    `dropout` applies to the input and the candidate, `gate_dropout` to the gates.
+    """
 
     width: int
     dropout: float = field(default=0.0, kw_only=True)

@@ -15,7 +15,7 @@ import keyword
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from workbench.blocks.base import Block, Composite, Named, Shared
+from workbench.blocks.base import Block, Composite, Named, Shared, annotation
 from workbench.blocks.layers import Arithmetic
 from workbench.blocks.recursion import Recursive
 from workbench.blocks.structure import AllOf, Identity, OneOf, Pipe, Record, Use, Wire
@@ -67,7 +67,7 @@ def slots(block: Block) -> dict[Any, Block]:
 
 def vacancies(block: Block) -> list[str]:
     """The optional slots that are empty."""
-    optional = (f.name for f in dataclasses.fields(block) if f.type == "Block | None")  # type: ignore[arg-type]
+    optional = (f.name for f in dataclasses.fields(block) if annotation(f) == "Block | None")  # type: ignore[arg-type]
     return [name for name in optional if getattr(block, name) is None]
 
 
