@@ -348,3 +348,52 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
         first, second = zip(*csv.reader(file), strict=True)
     assert first == ("'=head", "'=1+1", "'+x", "'@SUM(A1)", "' =2", "-3", "#N/A", "שלום")
     assert second[1] == "-0.5"
+
+
+def broken_at(word, design, data):
+    model = wb.Model(design, data, kernels="torch")
+    known = model.vocabularies["Embed"].values
+    table = next(weight for name, weight in model.named_parameters() if "Embed" in name)
+    with torch.no_grad():
+        table[len(table) - len(known) + known.index(word)] = torch.nan
+    return model
+
+
+def test_outputs_that_are_not_finite_are_no_prediction(trees):
+    data = trees.with_labels([int(index % 3 > 0) for index in range(len(trees))])
+    model = broken_at("not", ENCODER >> wb.Classify(), data)
+    broken = np.array(["not" in tree.words for tree in data])
+    assert 0 in np.array(data.labels)[broken] and not broken.all()  # argmax would get these right
+    labels = model.predict(data)["label"]
+    assert labels.isna().tolist() == broken.tolist() and set(labels[~broken]) <= {0, 1}
+    right = [mine == gold for mine, gold in zip(labels, data.labels, strict=True)]
+    scores, table = model.evaluate(data), analysis.predictions(model, data)
+    assert scores["accuracy"] == np.mean(right) and table["correct"].tolist() == right
+    for counts in (scores["confusion"], analysis.mistakes.confusion(table)):
+        assert (counts["not finite"].sum(), counts.to_numpy().sum()) == (broken.sum(), len(data))
+    assert table["finite"].tolist() == (~broken).tolist() == np.isfinite(table["loss"]).tolist()
+    assert analysis.accuracy_by(model, data, "length")["examples"].sum() == len(data)
+
+    inspection = model.inspect(SOUP)
+    assert (inspection.prediction, inspection.finite) == (None, False)
+    assert inspection.views[0].not_finite == {3, 5}  # "not", and the root above it
+    assert inspection.to_frame()["label"].isna().tolist() == [node in (3, 5) for node in range(6)]
+    whole = analysis.what_if(model, Edit(SOUP).cut(3)).iloc[0]
+    assert whole["before"] == "not finite" and whole["after"] in (0, 1)
+    with pytest.raises(ValueError, match="not finite"):
+        analysis.occlusion(model, SOUP)
+
+
+def test_a_number_that_is_not_finite_is_the_worst_error(trees):
+    data = trees.with_labels([float(len(tree)) for tree in trees])
+    model = broken_at("soup", ENCODER >> wb.Regress(), data)
+    worst = analysis.by_loss(model, data).iloc[0]
+    assert "soup" in worst["text"] and worst["error"] == np.inf and not worst["finite"]
+    assert model.inspect(data[0]).prediction is None
+
+
+def test_a_pair_model_says_that_one_tree_is_not_enough(trees):
+    pairs = wb.Pairs(wb.Pair(tree, SOUP, tree.label) for tree in trees)
+    model = wb.Model(wb.Map(ENCODER) >> wb.Entailment("label"), pairs)
+    with pytest.raises(ValueError, match=r"two trees at a time.*wb\.Pair"):
+        model.inspect(SOUP)

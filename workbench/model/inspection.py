@@ -23,12 +23,17 @@ from workbench.engine import threads
 from workbench.engine.encoded import Encoded
 from workbench.engine.program import Program
 from workbench.model.recording import compute, named_terms
-from workbench.model.scoring import verdict
+from workbench.model.scoring import class_names, likeliest, verdict
 from workbench.model.step_trees import steps_as_tree
 from workbench.trees import Pairs, Tree, Treebank
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
+
+_NOT_FINITE = (
+    "The model's outputs are not finite (NaN or infinity), so they are no prediction. If training "
+    "diverged, train a new model with a lower rate."
+)
 
 
 @dataclass(eq=False)
@@ -42,6 +47,7 @@ class TreeValues:
     state: str | None = None  # the path of the cell's result
     probabilities: np.ndarray | None = None  # the head applied to each node
     waves: np.ndarray | None = None  # the wave in which each node is computed
+    not_finite: set[int] = field(default_factory=set)  # the nodes that gave a NaN or an infinity
 
 
 @dataclass(eq=False, repr=False)
@@ -52,6 +58,7 @@ class Inspection:
     example_probabilities: np.ndarray | None
     gold: Any
     notes: list[str]
+    finite: bool = True  # if the outputs are not, there is no prediction
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each node: its word, its prediction, and an array for each named value."""
@@ -61,7 +68,7 @@ class Inspection:
             frame = {"tree": number, "node": range(tree.node_count), "word": tree.column("word")}
             frame |= {"parent": tree.parents, "unknown": view.unknown}
             if view.probabilities is not None:
-                frame["label"] = [self.classes[k] for k in view.probabilities.argmax(1)]
+                frame["label"] = class_names(self.classes, likeliest(view.probabilities))
                 frame |= {f"p({c})": view.probabilities[:, k] for k, c in enumerate(self.classes)}
             frames.append(pd.DataFrame(frame | {p: list(rows) for p, rows in view.values.items()}))
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -76,7 +83,8 @@ class Inspection:
 
     def __repr__(self) -> str:
         paths = list(dict.fromkeys(path for view in self.views for path in view.values))
-        return f"Inspection(prediction={self.prediction!r}, gold={self.gold!r}, values={paths})"
+        said = f"prediction={self.prediction!r}" if self.finite else "outputs not finite"
+        return f"Inspection({said}, gold={self.gold!r}, values={paths})"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return display.mimebundle(self)
@@ -113,6 +121,7 @@ def _spread(earlier: np.ndarray | None, view: TreeValues, nodes: Any, rows: Any)
     shape = (view.tree.node_count, rows.shape[1])
     table = np.full(shape, np.nan, dtype=np.float32) if earlier is None else earlier
     table[nodes] = rows
+    view.not_finite.update(nodes[~np.isfinite(rows).all(1)].tolist())
     return table
 
 
@@ -147,6 +156,7 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
         same = (v for v in views if v.probabilities is None and v.tree.words == twin.tree.words)
         for view in [v for v in same if v.tree.node_count == twin.tree.node_count][:1]:
             view.probabilities = twin.probabilities
+            view.not_finite |= twin.not_finite
 
 
 def without_echoes(named: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
@@ -185,6 +195,11 @@ def _add_waves(program: Program, encoded: Encoded, found: Views) -> None:
 def inspect(model: Model, example: Any) -> Inspection:
     if isinstance(example, Treebank | Pairs):
         raise DataError("inspect takes one example, such as data[0], not a whole collection.")
+    if isinstance(example, Tree) and model.form == "trees":
+        raise DataError(
+            "This model takes two trees at a time, and was given one. "
+            "Inspect one of its pairs, or make one with wb.Pair(first, second)."
+        )
     encoded, named = model.encode([example], labelled=False), without_echoes(named_terms(model))
     found, results = views_of(encoded), []
     if named:
@@ -205,4 +220,7 @@ def inspect(model: Model, example: Any) -> Inspection:
             view.state = path if term in states else view.state
     views = list(found.views.values())
     _add_probabilities(model, example, views)
-    return Inspection(views, model.classes, *verdict(model, encoded), list(model.graph.notes))
+    said = verdict(model, encoded)
+    finite = said.prediction is not None or (said.finite and not any(v.not_finite for v in views))
+    notes = [*model.graph.notes, *[_NOT_FINITE] * (not finite)]
+    return Inspection(views, model.classes, *said[:3], notes, finite)

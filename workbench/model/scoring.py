@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,23 @@ from workbench.model.recording import compute
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
+
+NOT_FINITE = "not finite"  # stands where a prediction would, if the outputs are NaN or infinite
+
+
+def likeliest(scores: np.ndarray) -> np.ndarray:
+    """Each row's best class, or -1 where it is not finite; argmax alone would say class 0."""
+    return np.where(np.isfinite(scores.max(1)), scores.argmax(1), -1)
+
+
+def class_names(classes: list[Any], chosen: np.ndarray) -> pd.Series:
+    """Name what `likeliest` chose, with None for -1."""
+    names = pd.Series([*classes, None], dtype=object) if (chosen < 0).any() else pd.Series(classes)
+    return names.take(chosen).reset_index(drop=True)
+
+
+def finite_or_nan(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _labelling(graph: Graph) -> list[Output]:
@@ -110,11 +127,13 @@ def _all_scores(
 
 def _classification(gold: np.ndarray, guessed: np.ndarray, classes: list[Any]) -> dict[str, Any]:
     size = len(classes)
-    counts = np.bincount(gold * size + guessed, minlength=size * size).reshape(size, size)
-    involved = counts.sum(0) + counts.sum(1)
+    columns = [*classes, NOT_FINITE] if (guessed < 0).any() else classes
+    cells = gold * len(columns) + guessed % len(columns)
+    counts = np.bincount(cells, minlength=size * len(columns)).reshape(size, -1)
+    involved = counts.sum(0)[:size] + counts.sum(1)
     f1 = 2 * counts.diagonal()[involved > 0] / involved[involved > 0]
     table = pd.DataFrame(
-        counts, pd.Index(classes, name="gold"), pd.Index(classes, name="predicted")
+        counts, pd.Index(classes, name="gold"), pd.Index(columns, name="predicted")
     )
     return {
         "accuracy": float(np.mean(gold == guessed)),
@@ -124,6 +143,7 @@ def _classification(gold: np.ndarray, guessed: np.ndarray, classes: list[Any]) -
 
 
 def _regression(gold: np.ndarray, guessed: np.ndarray) -> dict[str, Any]:
+    guessed = finite_or_nan(guessed)
     spread = gold.std() * guessed.std()
     pearson = np.mean((gold - gold.mean()) * (guessed - guessed.mean())) / spread if spread else 0
     return {"pearson": float(pearson), "mse": float(np.mean((gold - guessed) ** 2))}
@@ -144,7 +164,7 @@ def evaluate(model: Model, encoded: Encoded) -> dict[str, Any]:
         if isinstance(block, Regress):
             found = _regression(gold[chosen], block.value(rows).double().numpy()[chosen])
         else:
-            guessed = rows.numpy().argmax(1)
+            guessed = likeliest(rows.numpy())
             found = _classification(gold[chosen], guessed[chosen], model.vocabularies[path].values)
             if head.outputs[0].scores.domain is not model.graph.examples:
                 found["node_accuracy"] = float(np.mean((gold == guessed)[gold >= 0]))
@@ -157,10 +177,10 @@ def evaluate(model: Model, encoded: Encoded) -> dict[str, Any]:
 
 def _predictions(model: Model, output: Output, scores: torch.Tensor) -> dict[str, Any]:
     if isinstance(output.head, Regress):
-        return {"value": output.head.value(scores).numpy()}
+        return {"value": finite_or_nan(output.head.value(scores).numpy())}
     classes, chances = model.vocabularies[output.path].values, scores.softmax(1).numpy()
     columns = {
-        "label": pd.Series(classes).take(chances.argmax(1)).array,
+        "label": class_names(classes, likeliest(chances)).array,
         "confidence": chances.max(1),
     }
     return columns | {f"p({name})": chances[:, k] for k, name in enumerate(classes)}
@@ -198,19 +218,30 @@ def predict(model: Model, encoded: Encoded, nodes: bool) -> pd.DataFrame:
     return table.reset_index() if nodes else table
 
 
-def verdict(model: Model, encoded: Encoded) -> tuple[Any, np.ndarray | None, Any]:
-    """The first head's prediction, class probabilities and gold label for a single example."""
+class Verdict(NamedTuple):
+    """Outputs that are not finite give no prediction and no probabilities."""
+
+    prediction: Any = None
+    probabilities: np.ndarray | None = None
+    gold: Any = None
+    finite: bool = True
+
+
+def verdict(model: Model, encoded: Encoded) -> Verdict:
+    """What the first head says of a single example."""
     for path, head in list(_heads(encoded).items())[:1]:
         if (rows := head.of_examples()) is not None:
             scores, columns = _all_scores(model, encoded, "torch"), encoded.columns
             picked = torch.cat([scores[output] for output in head.outputs])[rows]
             gold = [label for out in head.outputs if out.labels for label in columns[out.labels]]
             block, label = head.outputs[0].head, symbol(gold[rows[0]])
+            if likeliest(picked.numpy())[0] < 0:
+                return Verdict(gold=label, finite=False)
             if isinstance(block, Regress):
-                return float(block.value(picked)[0]), None, label
+                return Verdict(float(block.value(picked)[0]), None, label)
             chances = picked.softmax(1).float().numpy()[0]
-            return model.vocabularies[path].values[chances.argmax()], chances, label
-    return None, None, None
+            return Verdict(model.vocabularies[path].values[chances.argmax()], chances, label)
+    return Verdict()
 
 
 def majority_score(train: Encoded, dev: Encoded) -> float | None:

@@ -12,6 +12,7 @@ import pandas as pd
 from workbench import display
 from workbench.model.analysis.edits import Edit
 from workbench.model.analysis.subtrees import Subtrees
+from workbench.model.scoring import NOT_FINITE, finite_or_nan
 
 if TYPE_CHECKING:
     from workbench.model.inspection import Inspection, TreeValues
@@ -61,9 +62,10 @@ class Contrast:
 
     @property
     def followed(self) -> int | None:
-        """The class whose probability is compared: the one predicted before."""
-        if self.before.example_probabilities is not None:
-            return int(self.before.example_probabilities.argmax())
+        """The class whose probability is compared: the one predicted before, if any was."""
+        for side in (self.before, self.after):
+            if side.example_probabilities is not None:
+                return int(side.example_probabilities.argmax())
         return None
 
     def to_frame(self) -> pd.DataFrame:
@@ -92,7 +94,8 @@ class Contrast:
         for side, inspection in (("before", self.before), ("after", self.after)):
             chances = inspection.example_probabilities
             number = inspection.prediction if chances is None else chances[self.followed]
-            row |= {side: inspection.prediction, f"p_{side}": number}
+            row[side] = inspection.prediction if inspection.finite else NOT_FINITE
+            row[f"p_{side}"] = number
         return row
 
     def _node(self, old: TreeValues, was: int, new: TreeValues, node: int) -> dict[str, Any]:
@@ -105,7 +108,7 @@ class Contrast:
                     row[side] = self.before.classes[chances.argmax()]
                     row[f"p_{side}"] = chances[followed]
         if self.same_model and old.state and min(was, node) >= 0:
-            moved = new.values[old.state][node] - old.values[old.state][was]
+            moved = finite_or_nan(new.values[old.state][node]) - old.values[old.state][was]
             row["state_change"] = np.linalg.norm(moved)
         return row
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from workbench.model.analysis.subtrees import Subtrees
+from workbench.model.scoring import likeliest
 
 if TYPE_CHECKING:
     from workbench.model.inspection import TreeValues
@@ -18,10 +18,6 @@ NO_NODE_PREDICTIONS = (
 )
 
 
-def _labels(probabilities: np.ndarray) -> np.ndarray:
-    return np.where(np.isfinite(probabilities).all(1), probabilities.argmax(1), -1)
-
-
 def decisive_node(view: TreeValues) -> int | None:
     """Where the root's prediction arises: go down by the surest child that shares it.
 
@@ -30,7 +26,7 @@ def decisive_node(view: TreeValues) -> int | None:
     """
     if view.probabilities is None or view.tree.parents is None:
         return None
-    below, chances, labels = Subtrees(view.tree), view.probabilities, _labels(view.probabilities)
+    below, chances, labels = Subtrees(view.tree), view.probabilities, likeliest(view.probabilities)
     node = below.parents.index(-1)
     if (label := labels[node]) < 0:
         return None
@@ -51,7 +47,7 @@ def flips(model: Model, example: Any) -> pd.DataFrame:
     for number, view in enumerate(inspection.views):
         if view.probabilities is None:
             continue
-        below, labels = Subtrees(view.tree), _labels(view.probabilities)
+        below, labels = Subtrees(view.tree), likeliest(view.probabilities)
         decisive = decisive_node(view)
         for node, children in enumerate(below.children):
             theirs = dict.fromkeys(labels[child] for child in children if labels[child] >= 0)

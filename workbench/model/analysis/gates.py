@@ -18,13 +18,13 @@ from workbench.blocks.weights import Parameters
 from workbench.engine import threads
 from workbench.engine.rewriting import rebuild
 from workbench.engine.running import Pass, Runner
+from workbench.model.analysis.subtrees import MOST_NODES
 from workbench.model.inspection import views_of
 from workbench.model.scoring import first_head
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
 
-MOST_NODES = 2000  # each node's subtree is a run of its own, so the work grows as the square
 _ROWS_AT_ONCE = 3000
 _PATH = "(gates)"
 
@@ -118,7 +118,10 @@ class Gated:
             self._score(self._run(some, learning=False).copies(), len(some))
             for some in self._chunks(gates)
         ]
-        return torch.cat(parts).double().numpy()
+        scores = torch.cat(parts).double().numpy()
+        if not np.isfinite(scores).all():
+            raise ValueError("The model's outputs are not finite, so there is no score to share.")
+        return scores
 
     def gradients(self, gates: np.ndarray) -> np.ndarray:
         """For each row of gates, the score's derivative by each."""

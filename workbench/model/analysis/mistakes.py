@@ -15,7 +15,14 @@ from workbench.model.analysis.subtrees import depth_of, text_of, trees_in
 from workbench.model.examples import listed
 from workbench.model.losses import has_label
 from workbench.model.recording import compute
-from workbench.model.scoring import HeadRows, first_head
+from workbench.model.scoring import (
+    NOT_FINITE,
+    HeadRows,
+    class_names,
+    finite_or_nan,
+    first_head,
+    likeliest,
+)
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
@@ -28,19 +35,25 @@ def predictions(model: Model, data: Iterable[Any]) -> pd.DataFrame:
 
     Classes also get `confidence`, `correct` and each class's probability; numbers get `error`, and
     its square as their loss. If the head labels only nodes, `loss` and `correct` are their means.
+    Outputs that are not finite predict nothing and have an infinite loss; if there are any, a
+    column `finite` says which.
     """
     data = data if hasattr(data, "__len__") else list(data)
     examples, head = listed(data), first_head(model.encode(data, labelled=False))
     terms = tuple(output.scores for output in head.outputs)
     scores = torch.cat(compute(model, terms, head.encoded)).double()
     rows = _head_rows(model, head, scores)
+    finite = pd.Series(likeliest(scores.numpy()) >= 0)
     if (chosen := head.of_examples()) is None:
+        finite = finite.groupby(head.examples).all().reindex(range(len(examples)), fill_value=True)
         means = (
             rows.filter(["correct", "error", "loss"]).astype(float).groupby(head.examples).mean()
         )
         table = means.reindex(range(len(examples)))
     else:
-        table = rows.iloc[chosen].reset_index(drop=True)
+        table, finite = rows.iloc[chosen].reset_index(drop=True), finite.iloc[chosen]
+    if not finite.all():
+        table["finite"] = finite.to_numpy()
     table.insert(0, "text", [text_of(example) for example in examples])
     return table.rename_axis("example")
 
@@ -48,8 +61,8 @@ def predictions(model: Model, data: Iterable[Any]) -> pd.DataFrame:
 def _head_rows(model: Model, head: HeadRows, scores: torch.Tensor) -> pd.DataFrame:
     first, targets = head.outputs[0], head.targets
     if isinstance(first.head, Regress):
-        values = first.head.value(scores).numpy()
-        errors = np.abs(values - targets)
+        values = finite_or_nan(first.head.value(scores).numpy())
+        errors = np.abs(np.where(np.isnan(values), np.inf, values) - targets)
         return pd.DataFrame(
             {"gold": targets, "predicted": values, "error": errors, "loss": errors**2}
         )
@@ -57,13 +70,16 @@ def _head_rows(model: Model, head: HeadRows, scores: torch.Tensor) -> pd.DataFra
     columns = head.encoded.columns
     gold = [symbol(label) for out in head.outputs if out.labels for label in columns[out.labels]]
     labelled = np.array([label is not None for label in gold])
+    guessed = likeliest(logs)
     # The model gives no chance at all to a class that it has never seen.
-    losses = np.where(has_label(targets), -logs[np.arange(len(logs)), targets], np.inf)
+    losses = np.where(
+        has_label(targets) & (guessed >= 0), -logs[np.arange(len(logs)), targets], np.inf
+    )
     table = {
         "gold": pd.Series(gold, dtype=object),
-        "predicted": pd.Series(classes, dtype=object).take(logs.argmax(1)).array,
+        "predicted": class_names(classes, guessed).astype(object),
         "confidence": np.exp(logs.max(1)),
-        "correct": pd.arrays.BooleanArray(logs.argmax(1) == targets, ~labelled),
+        "correct": pd.arrays.BooleanArray((guessed == targets) & (guessed >= 0), ~labelled),
         "loss": np.where(labelled, losses, np.nan),
     }
     return pd.DataFrame(table | {f"p({c})": np.exp(logs[:, k]) for k, c in enumerate(classes)})
@@ -76,7 +92,12 @@ def by_loss(model: Model, data: Iterable[Any]) -> pd.DataFrame:
 
 def confusion(table: pd.DataFrame) -> pd.DataFrame:
     """Count `predictions` by gold label (rows) and prediction (columns)."""
-    return table.groupby(["gold", "predicted"], sort=False).size().unstack(fill_value=0)
+    return table.groupby(["gold", answers(table)], sort=False).size().unstack(fill_value=0)
+
+
+def answers(table: pd.DataFrame) -> pd.Series:
+    """The predictions, with words in place of those that are missing."""
+    return table["predicted"].where(table["predicted"].notna(), NOT_FINITE)
 
 
 def accuracy_by(model: Model, data: Iterable[Any], measure: str, bins: int = 8) -> pd.DataFrame:

@@ -11,10 +11,10 @@ import torch
 
 from workbench.model.analysis.mistakes import predictions
 from workbench.model.analysis.states import value_path
-from workbench.model.analysis.subtrees import node_table
+from workbench.model.analysis.subtrees import MOST_NODES, largest_tree, node_table
 from workbench.model.examples import listed
 from workbench.model.recording import compute
-from workbench.model.scoring import first_head
+from workbench.model.scoring import class_names, first_head, likeliest
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
@@ -41,7 +41,7 @@ def state_map(
         table, states = _of_examples(model, examples, sorted(order[:most]))
     finite = np.isfinite(states).all(1)
     if not finite.any():
-        raise ValueError("No state is finite, so there is nothing to place.")
+        raise ValueError("The model's states are not finite, so there is nothing to place.")
     table, centred = table[finite], states[finite] - states[finite].mean(0, dtype=float)
     # The padding gives a state of one unit its second axis.
     centred = np.pad(centred, ((0, 0), (0, max(0, 2 - centred.shape[1]))))
@@ -69,18 +69,22 @@ def _of_nodes(
 ) -> tuple[pd.DataFrame, Any]:
     tables, states, count = [], [], 0
     for index in order:
+        if largest_tree(examples[index]) > MOST_NODES:
+            continue
         inspection = model.inspect(examples[index])
         for number, view in enumerate(inspection.views):
             if path in view.values:
                 table = node_table([view.tree]).assign(tree=number)
                 table.insert(0, "example", index)
                 if view.probabilities is not None:
-                    table["predicted"] = [
-                        inspection.classes[k] for k in view.probabilities.argmax(1)
-                    ]
+                    table["predicted"] = class_names(
+                        inspection.classes, likeliest(view.probabilities)
+                    )
                 tables.append(table)
                 states.append(view.values[path])
                 count += len(table)
         if count >= most:
             break
+    if not tables:
+        raise ValueError(f"Subtrees are mapped only in trees of up to {MOST_NODES:,} nodes.")
     return pd.concat(tables, ignore_index=True), np.concatenate(states)

@@ -51,7 +51,7 @@ class States:
     def nearest(self, state: np.ndarray, count: int = 10) -> pd.DataFrame:
         """The subtrees whose value has the highest cosine `similarity` to this one."""
         if not np.isfinite(state).all():
-            raise ValueError(f"This node has no value at {self.path!r}.")
+            raise ValueError(f"This node has no finite value at {self.path!r}.")
         lengths = np.sqrt(np.einsum("ij,ij->i", self.values, self.values)) * np.linalg.norm(state)
         cosines = np.einsum("ij,j->i", self.values, state) / np.maximum(lengths, 1e-30)
         return self._best(cosines.clip(-1, 1), "similarity", count, sign=1)
@@ -66,7 +66,7 @@ class States:
         found: dict[str, tuple[Any, ...]] = {}
         seen = set()
         for row in np.argsort(-sign * scores, kind="stable"):
-            if len(found) >= count:
+            if len(found) >= count or np.isnan(scores[row]):  # those sort last
                 break
             # A common word has thousands of equal rows, and placing a row is the slow part.
             if (key := self.values[row].round(4).tobytes()) not in seen:

@@ -8,12 +8,18 @@ import pandas as pd
 
 from workbench.trees import Pair, Tree, shape
 
+MOST_NODES = 2000  # to draw a tree or go through its subtrees, where the work grows as the square
+
 
 def trees_in(example: Any) -> list[Tree]:
     if isinstance(example, Mapping):
         example = list(example.values())
     parts = example if isinstance(example, Pair | list | tuple) else [example]
     return [part for part in parts if isinstance(part, Tree)]
+
+
+def largest_tree(example: Any) -> int:
+    return max((tree.node_count for tree in trees_in(example)), default=0)
 
 
 def text_of(example: Any) -> str:
