@@ -14,7 +14,8 @@ def mimebundle(obj: object) -> dict[str, Any]:
 def save_html(obj: object, path: str | os.PathLike[str], **extras: Any) -> None:
     """Save a view of `obj` as one HTML file that needs neither a kernel nor a network.
 
-    A run's report takes `scores={"test": model.evaluate(test)}` and a `title`.
+    A run's report takes `scores={"test": model.evaluate(test)}` and a `title`, and overlays
+    `runs={name: run}`.
     """
     from workbench.files import replacing
     from workbench.widgets.pages import page

@@ -22,7 +22,7 @@ def report(name, panel, action, prepare=lambda _: None):
         prepare(number)
         start = time.perf_counter()
         action(number)
-        json.dumps(panel.view.scene)
+        json.dumps(panel.view.scene, default=len)  # bytes are sent as they are
         times.append(1000 * (time.perf_counter() - start))
         assert not panel.message.value, panel.message.value
     median, high = np.percentile(times, [50, 95])

@@ -23,8 +23,11 @@ SETTINGS = {
 
 
 @contextmanager
-def watched_page(browser):
-    """A page that fails if it logs an error, opens a dialog or asks for another host."""
+def watched_page(browser, expected=None):
+    """A page that fails if it logs an error, opens a dialog or asks for another host.
+
+    An error with the words `expected` in it is let pass.
+    """
     opened = browser.new_page(viewport={"width": 1400, "height": 1300})
     opened.set_default_timeout(PATIENCE)
     faults = []
@@ -43,7 +46,7 @@ def watched_page(browser):
     opened.on("pageerror", lambda error: faults.append(error.stack or error.message))
     opened.on("dialog", on_dialog)
     yield opened
-    found = list(faults)
+    found = [fault for fault in faults if not (expected and expected in fault)]
     opened.close()
     assert not found, found
 

@@ -183,7 +183,9 @@ def test_own_functions_join_the_palette_and_the_script_says_what_it_lacks(panel)
     panel.offer(torch.nn.Linear(4, 2), "squeeze")
     do(panel, "add", group="Your blocks", title="squeeze")
     assert panel.editor.diagram["blocks"][2]["gives"] == "Tree[Vector(2)]"
-    assert "design = bench.design  # it holds objects" in panel.python()
+    assert "# SUPPLY THE DESIGN" in (code := panel.python())
+    assert "no source here: Linear." in code.replace("\n# ", " ")
+    assert "torch.nn.Linear(in_features=4" in code and "\ndesign = bench.design\n" in code
 
 
 def test_a_tried_block_gives_what_the_plain_evaluator_gives(data):

@@ -1,4 +1,3 @@
-import base64
 from xml.etree import ElementTree
 
 import ipywidgets
@@ -8,6 +7,7 @@ import pytest
 import workbench as wb
 from tests.widgets.examples import tree_lstm
 from workbench import display
+from workbench.widgets import run_markup
 from workbench.widgets.charts import Chart
 from workbench.widgets.figures import MOST_POINTS, training_figures
 from workbench.widgets.scene import Scene
@@ -73,7 +73,7 @@ def test_the_page_gets_every_value_unchanged(data, run):
     sent = Scene(inspection).to_json()["trees"][0]["values"]
     assert {value["path"] for value in sent} == set(inspection.views[0].values)
     for value in sent:
-        rows = np.frombuffer(base64.b64decode(value["data"]), "<f4").reshape(-1, value["width"])
+        rows = np.frombuffer(value["data"], "<f4").reshape(-1, value["width"])
         np.testing.assert_array_equal(rows, inspection.views[0].values[value["path"]])
 
 
@@ -122,3 +122,27 @@ def test_what_has_no_page_is_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(TypeError, match="dict cannot be saved as HTML"):
         display.save_html({}, tmp_path / "page.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_diverged_run_leaves_the_others_readable_and_says_why_it_failed():
+    trees = wb.dataset("reviews", size=200).train
+
+    def trained(**options):
+        model = wb.Model(tree_lstm(), trees, kernels="torch")
+        return wb.train(model, trees, trees[:20], epochs=2, progress=False, **options)
+
+    steady, wild = trained(), trained(optimizer="sgd", lr=1e4)
+    highest = max(loss for _, loss in steady.curve)
+    loss, score = (f["layout"] for f in training_figures({"steady": [steady], "wild": [wild]}))
+    assert highest < loss["yaxis"]["range"][1] < 2 * highest and "diverged" in loss["title"]["text"]
+    assert score["yaxis"]["autorangeoptions"]["clipmax"] < 1.05
+    assert "yaxis" not in training_figures({"a": [steady], "b": [steady]})[0]["layout"]
+
+    steady.log.epochs[steady.best_epoch - 1]["dev_accuracy"] = 1.0
+    assert "1.000 at epoch" in run_markup.status(steady)
+    for weight in wild.model.parameters():
+        weight.data.fill_(np.nan)
+    with pytest.warns(UserWarning, match="not finite"):
+        failed = wb.train(wild.model, trees, progress=False)
+    assert "Training stopped at batch" in run_markup.status(failed)
+    assert "Training stopped at batch" not in run_markup.findings_or_none(failed)

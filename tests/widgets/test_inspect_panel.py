@@ -233,3 +233,34 @@ def test_the_manual_runs_as_written(tmp_path, monkeypatch):
     for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
         exec(example, names)
     assert {"tree.svg", "tree.tex", "tree.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_every_tool_says_that_a_diverged_models_outputs_are_not_finite(panel):
+    with torch.no_grad():
+        for weight in panel.model.parameters():
+            weight.fill_(torch.nan)
+    panel.refresh()
+    scene, tool = panel.view.scene, panel.tool
+    assert scene["facts"][0] == ("predicted", "nothing: the outputs are not finite")
+    assert set(scene["colourings"][0]["paints"][0]["captions"]) == {"not finite"}
+    assert "not finite for 60 of 60" in tool.sentences.html
+    tool.matrix.pick(*keys(tool.matrix)[0])
+    assert panel.only.value.endswith("→ not finite") and panel.pager.matches
+    for name in TOOLS:
+        use(panel, name)
+        said = panel.message.value
+        assert "not finite" in said if name in ("Contributions", "Map") else said == ""
+        assert "not finite" in panel.view.scene["notes"][0]
+        assert not re.search(r"\bnan\b", panel.view.figure(".svg") + str(panel.tool.saved()))
+    use(panel, "What if").word.value = "owls"
+    assert panel.message.value == "" and "not finite" in panel.view.scene["trees"][1]["title"]
+
+
+def test_a_typed_sentence_goes_to_the_bundled_parser(panel):
+    tool = use(panel, "What if")
+    tool.sentence.value = "The soup wasn't very good."
+    assert panel.message.value == ""
+    (tree,) = tool.edit.trees
+    assert list(tree.words) == ["The", "soup", "was", "n't", "very", "good", "."]
+    assert (tree.heads[1], tree.relations[1], tree.heads[5]) == (6, "nsubj", 0)
+    assert panel.table["after"][0] == panel.model.predict([tree])["label"][0]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.widgets.examples import AWKWARD, awkward_trees
+from workbench.model.analysis.subtrees import MOST_NODES
 from workbench.widgets.colours import DISTINCT, DIVERGING, SEQUENTIAL, class_colours, ink, shade
-from workbench.widgets.drawing import MOST_NODES
 from workbench.widgets.layout import STYLES, lay_out
 from workbench.widgets.scene import Scene
 

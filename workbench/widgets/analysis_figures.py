@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .colours import DISTINCT, SEQUENTIAL, class_colours, rank
-from .figures import Figure, chart_layout, chart_numbers, chart_text
+from .figures import Figure, chart_layout, chart_numbers, chart_text, up_to_one
 
 _GREY = "#808080"
 
@@ -100,7 +100,8 @@ def accuracy_figure(table: pd.DataFrame, measure: str) -> Figure:
     layout = chart_layout(title, height=240)
     unit = "words" if measure == "length" else "nodes from root to deepest leaf"
     layout["xaxis"] = {"type": "category", "title": _axis_title(unit)}
-    layout["yaxis"] = {"tickformat": ".1~%"} if score == "accuracy" else {"rangemode": "tozero"}
+    shares = {"tickformat": ".1~%", **up_to_one()}
+    layout["yaxis"] = shares if score == "accuracy" else {"rangemode": "tozero"}
     return {"data": [trace], "layout": layout}
 
 

@@ -24,6 +24,8 @@ def chart_snapshot(figures: Sequence[Figure]) -> Markup:
 
 
 def _extent(figure: Figure, axis: str) -> tuple[float, float]:
+    if fixed := figure["layout"].get(f"{axis}axis", {}).get("range"):
+        return fixed[0], fixed[1]
     values = [value for trace in figure["data"] for value in trace[axis] if value is not None]
     low, high = min(values, default=0.0), max(values, default=1.0)
     return (low, high) if high > low else (low - 0.5, high + 0.5)
@@ -34,7 +36,7 @@ def _panel(figure: Figure, width: float, height: float) -> Markup:
     right, floor = width - _RIGHT, height - _BOTTOM
 
     def place(x: float, y: float) -> tuple[float, float]:
-        across, up = (x - x0) / (x1 - x0), (y - y0) / (y1 - y0)
+        across, up = (x - x0) / (x1 - x0), min((y - y0) / (y1 - y0), 1)
         return _LEFT + across * (right - _LEFT), floor - up * (floor - _TOP)
 
     layout = figure["layout"]

@@ -31,7 +31,7 @@ function themed(layout, plot) {
     font: { color, family: fontFamily, size: 11.5 },
     paper_bgcolor: clear,
     plot_bgcolor: clear,
-    modebar: { bgcolor: clear, color: "rgba(128, 128, 128, 0.7)", activecolor: color },
+    modebar: { bgcolor: clear, color, activecolor: "#2489dc" },
     xaxis: { ...axis, ...layout.xaxis },
     yaxis: { ...axis, ...layout.yaxis },
   };
@@ -74,5 +74,3 @@ async function render({ model, el }) {
     Plotly.purge(plot);
   };
 }
-
-export default { render };

@@ -7,6 +7,7 @@ import traitlets
 from plotly.offline import get_plotlyjs
 
 from .assets import CHART_MODULE, asset
+from .scripted import Scripted
 
 
 class PlotlyLibrary(anywidget.AnyWidget):
@@ -23,10 +24,10 @@ class PlotlyLibrary(anywidget.AnyWidget):
         return cls._shared
 
 
-class Chart(anywidget.AnyWidget):
+class Chart(Scripted):
     """Draw `figure`, a dict of plotly's "data" and "layout". Assign another to redraw."""
 
-    _esm = asset(*CHART_MODULE)
+    _esm = CHART_MODULE
     _css = asset("theme.css")
     figure = traitlets.Dict().tag(sync=True)
     library = traitlets.Unicode().tag(sync=True)

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from workbench.model.scoring import NOT_FINITE
 from workbench.trees import Tree
 
 from .colours import (
@@ -30,13 +32,16 @@ MOST_CLASS_COLOURINGS = 12
 SST_CLASSES = range(5)
 
 
-@dataclass(frozen=True)
-class Paint:
+class Paint(NamedTuple):
     """How one node looks: its fill, the line under its word, and the width of its edge."""
 
     fill: str | None = None
     caption: str = ""
     edge_width: float | None = None
+
+
+# Thousands of new objects for each tree would soon bring on a full garbage collection.
+_shared_paint = lru_cache(maxsize=16_384)(Paint)
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,10 @@ def for_inspection(inspection: "Inspection") -> list[Colouring]:
     states = [view.state for view in views if view.state in view.values]
     for path in dict.fromkeys([*states, *(path for view in views for path in view.values)]):
         found.append(_by_value(inspection, str(path)))
+    for colouring in found:
+        for view, paints in zip(views, colouring.paints, strict=True):
+            for node in view.not_finite:
+                paints[node] = paints[node] if paints[node].fill else Paint(caption=NOT_FINITE)
     # Plain comes before the true labels, which shown unasked would pass for the model's work.
     return found + for_trees([view.tree for view in views], classes)[::-1]
 
@@ -118,7 +127,7 @@ def _by_value(inspection: "Inspection", path: str) -> Colouring:
         numbers = [np.sqrt(np.square(rows, dtype=float).mean(axis=1)) for rows in tables]
         remark = f"root mean square of {width} units"
     else:
-        numbers = [rows.mean(axis=1) for rows in tables]
+        numbers = [rows.mean(axis=1, dtype=float) for rows in tables]
         remark = f"mean of {width} units" if width > 1 else "value"
     together = np.concatenate(numbers)
     finite = together[np.isfinite(together)]
@@ -168,7 +177,7 @@ def by_number(
             return Paint()
         fraction = (value - low) / (high - low) if high > low else 0.5
         caption = f"{value:{sign}z.2f}" if abs(value) < 1000 else f"{value:{sign}.2g}"
-        return Paint(fills[int(min(max(fraction, 0), 1) * (len(fills) - 1) + 0.5)], caption)
+        return _shared_paint(fills[int(min(max(fraction, 0), 1) * (len(fills) - 1) + 0.5)], caption)
 
     paints = [[paint(value) for value in row.tolist()] for row in numbers]
     return Colouring(name, paints, ramp_legend(stops, low, high, remark))

@@ -29,6 +29,9 @@ def ramp(stops: tuple[str, ...]) -> list[str]:
     return [shade(stops, step / 64) for step in range(65)]
 
 
+RAMPS = {"sequential": ramp(SEQUENTIAL), "diverging": ramp(DIVERGING)}
+
+
 @lru_cache(maxsize=4096)
 def ink(fill: str) -> str:
     """Return black or white, whichever reads better on `fill`."""
@@ -89,13 +92,17 @@ def ramp_legend(stops: Sequence[str], low: float, high: float, remark: str) -> L
     """Explain a continuous scale. Slices, unlike a gradient, need no id unique in the page."""
     first, last = f"{low:.3g}", f"{high:.3g}\N{EM SPACE}{remark}"
     start = text_width(first, _LEGEND_TEXT) + 5
-    slices = (
+    end = start + 127
+    body = join([_text(0, 0, first), _slices(tuple(stops), start), _text(end, 0, last)])
+    return Legend(body, end + text_width(last, _LEGEND_TEXT), _LEGEND_ROW)
+
+
+@lru_cache(maxsize=256)
+def _slices(stops: tuple[str, ...], start: float) -> Markup:
+    return join(
         tag("rect", x=start + 4 * step, y=4, width=4.5, height=12, fill=shade(stops, step / 29))
         for step in range(30)
     )
-    end = start + 127
-    body = join([_text(0, 0, first), *slices, _text(end, 0, last)])
-    return Legend(body, end + text_width(last, _LEGEND_TEXT), _LEGEND_ROW)
 
 
 def width_legend(widths: tuple[float, float], low: float, high: float, remark: str) -> Legend:

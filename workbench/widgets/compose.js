@@ -191,5 +191,3 @@ function render({ model, el }) {
   const stops = Object.entries(views).map(([trait, show]) => (show(), follow(model, trait, show)));
   return () => stops.forEach((stop) => stop());
 }
-
-export default { render };

@@ -17,5 +17,3 @@ function render({ model, el }) {
   draw();
   return follow(model, "text", draw);
 }
-
-export default { render };

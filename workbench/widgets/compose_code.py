@@ -1,11 +1,11 @@
 """A piece of Python on show, to be copied or saved."""
 
-import anywidget
 import traitlets
 
-from .assets import asset
+from .assets import module
+from .scripted import Scripted
 
 
-class CodeView(anywidget.AnyWidget):
-    _esm = asset("dom.js", "compose_code.js")
+class CodeView(Scripted):
+    _esm = module("compose_code.js")
     text = traitlets.Unicode().tag(sync=True)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import anywidget
 import traitlets
 
 from workbench.blocks import editing
@@ -19,23 +18,22 @@ from workbench.transitions.components import Components
 from workbench.trees import Pairs, Treebank
 
 from . import compose_scene as scene
-from .assets import asset
+from .assets import asset, module
 from .compose_draft import Draft
 from .compose_palette import CONTAINERS, Palette
 from .controls import in_words
 from .recipe import Task, recipe
+from .scripted import Scripted
 from .splits import NO_LABELS, sample_trees
 
 RECIPES = "Recipes"
 _PLAIN_COMMANDS = ("undo", "redo", "toggle", "remove", "copy", "cut", "paste", "unwrap")
 
 
-class Editor(anywidget.AnyWidget):
+class Editor(Scripted):
     """Edits `draft`, and calls `changed` after each command."""
 
-    _esm = asset(
-        "dom.js", "compose_diagram.js", "compose_palette.js", "compose_details.js", "compose.js"
-    )
+    _esm = module("compose_diagram.js", "compose_palette.js", "compose_details.js", "compose.js")
     _css = asset("theme.css", "compose.css")
     offers: Any = traitlets.List().tag(sync=True)
     diagram = traitlets.Dict().tag(sync=True)

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 import ipywidgets
 from IPython import get_ipython
 
-from workbench import display
 from workbench.blocks import editing
 from workbench.blocks.base import Block, as_block
 from workbench.model import Model
@@ -20,6 +19,8 @@ from .compose_editor import Editor
 from .compose_python import script
 from .compose_trial import TrialView
 from .controls import Message, on_change, row, set_visible
+from .downloads import Downloads
+from .pages import page
 from .session import Session, SessionPanel
 
 _NEXT_RUN = "the next run"
@@ -65,7 +66,9 @@ class ComposePanel(SessionPanel):
         self.python_button = ipywidgets.ToggleButton(description="Show as Python")
         self.code_for = ipywidgets.Dropdown(options=[_NEXT_RUN], description="Code for")
         self.code, self.message = CodeView(), Message()
-        buttons = row(self.try_button, self.python_button, self.code_for)
+        files = {"Page (HTML)": lambda: ("design.html", self.as_page().encode())}
+        self.downloads = Downloads(files, self.message)
+        buttons = row(self.try_button, self.python_button, self.code_for, self.downloads)
         super().__init__(
             self.editor, buttons, self.message, self.trial, self.code, kind="wb-compose"
         )
@@ -109,15 +112,15 @@ class ComposePanel(SessionPanel):
         code = script(origin.data, model.design, options, model.seed, remark)
         return code + "".join(f"run.fit(epochs={epochs})\n" for epochs in more)
 
-    def save_html(self, path: Any) -> None:
-        """Save the diagram, with its types and sizes, as one page that needs no network."""
+    def as_page(self) -> str:
+        """The diagram, with its types and sizes."""
         found = self.editor.found
         if found is None:
             raise ValueError("Nothing has been composed, so there is nothing to save.")
         shown: Any = found.design
         if found.error is None and found.vocabularies is not None:
             shown = Model.assemble(found.design, found.form, found.vocabularies, 0, "cpu")
-        display.save_html(shown.outline(), path)
+        return page(shown.outline())
 
     @property
     def _seed(self) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any
@@ -30,7 +31,15 @@ def script(
     """`options` are those of `wb.train`, and `seed` is the model's."""
     imports, building = _design(design)
     loading = data.code if data is not None else 'wb.dataset("reviews")  # no data is loaded yet'
-    loading = loading or "bench.data  # it came from Python: make it here as you did there"
+    supply = []
+    if data is not None and not loading:
+        loading = "bench.data"
+        supply = _comment(
+            "SUPPLY THE DATA. It was made in Python, so this script cannot load it. Outside the "
+            "notebook that has `bench`, put your own examples in the next line, as "
+            "wb.Session(data=...).data. That takes what the workbench was given, and splits it "
+            f"the same way: {len(data.train):,} to train on and {len(data.dev):,} for dev."
+        )
     for module, names in _LOADERS.items():
         if used := [name for name in names if re.search(rf"^(\w+\()*{name}\(", loading)]:
             imports.append(f"from workbench.widgets.{module} import {', '.join(used)}")
@@ -44,8 +53,17 @@ def script(
         f"model = wb.Model(design, data.train, seed={seed})",
         _listing("run = wb.train", arguments),
     ]
-    parts = [["import workbench as wb", *imports], [f"data = {loading}"], [building], training]
+    parts = [
+        ["import workbench as wb", *imports],
+        [*supply, f"data = {loading}"],
+        [building],
+        training,
+    ]
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
+
+
+def _comment(words: str) -> list[str]:
+    return textwrap.wrap(words, LINE, initial_indent="# ", subsequent_indent="# ")
 
 
 def _design(design: Block) -> tuple[list[str], str]:
@@ -53,8 +71,14 @@ def _design(design: Block) -> tuple[list[str], str]:
     blocks = [block for _, block in editing.walk(design)]
     own = list(_own_code(blocks))
     if held := [thing for thing in own if not _has_a_name(thing)]:
-        kinds = ", ".join(dict.fromkeys(type(thing).__name__ for thing in held))
-        return [], f"design = bench.design  # it holds objects that you made in Python: {kinds}"
+        kinds = (getattr(thing, "__name__", type(thing).__name__).strip("<>") for thing in held)
+        supply = _comment(
+            "SUPPLY THE DESIGN. It holds objects that were made in Python and have no source "
+            f"here: {', '.join(dict.fromkeys(kinds))}. Outside the notebook that has `bench`, "
+            "write it as follows, with your own objects in their places."
+        )
+        shape = (f"# {line}" for line in _laid_out(design, "", "design = ").splitlines())
+        return [], "\n".join([*supply, *shape, "design = bench.design"])
     text = _laid_out(design, "", "design = ")
     used = {type(block).__name__ for block in blocks if type(block) in BLOCKS.values()}
     names = sorted(used.intersection(dir(workbench)))

@@ -1,12 +1,15 @@
 """The small pieces that panels are built from."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import anywidget
 import ipywidgets
+
+from workbench import display
 
 from .assets import asset
 from .markup import Markup, tag
@@ -28,6 +31,10 @@ class Panel(ipywidgets.VBox):
         super().__init__([Styles(layout={"display": "none"}), *children])
         for name in ("wb", "wb-panel", "tex2jax_ignore", "mathjax_ignore", kind):
             self.add_class(name)
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Save what is on show as one page that needs neither a kernel nor a network."""
+        display.save_html(self, path)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"

@@ -9,6 +9,7 @@ from workbench.trees import Tree
 from workbench.trees.catalogue import Dataset
 
 from .controls import Html, Message, button, on_change, row, set_visible
+from .downloads import Downloads
 from .markup import join, tag
 from .parsing import lacks_heads, parsed
 from .session import Session, SessionPanel
@@ -40,8 +41,10 @@ class DataPanel(SessionPanel):
         self._unparsed = row(self._offer, self.parse_button).add_class("wb-level")
         self._as_loaded: Dataset | None = None
         self._updating = False
+        files = {"Page (HTML)": lambda: (f"{self.split.value}.html", self.as_page().encode())}
+        self.downloads = Downloads(files, self.message)
         header = row(self._about, self.label)
-        parts = (self.sources, header, self._unparsed, self.message, self.browser)
+        parts = (self.sources, header, self._unparsed, self.message, self.browser, self.downloads)
         super().__init__(*parts, kind="wb-data")
         on_change(self._relabel, self.label)
         on_change(self._browse, self.split)
@@ -63,6 +66,11 @@ class DataPanel(SessionPanel):
         except KeyboardInterrupt:
             self.message.say("Parsing was interrupted. The data is as it was.")
 
+    def as_page(self) -> str:
+        if self.data is None:
+            raise ValueError("No data is loaded, so there is nothing to save.")
+        return self.browser.as_page(f"{self.session.data_title}: {self.split.value}")
+
     def _offer_to_parse(self) -> None:
         set_visible(self._unparsed, self.data is not None and lacks_heads(self.data))
         which = "the bundled English parser" if self.parser is None else "your parser"
@@ -71,8 +79,8 @@ class DataPanel(SessionPanel):
 
     def _show_data(self) -> None:
         data = self.session.data
-        set_visible(self.label, data is not None)
-        set_visible(self.browser, data is not None)
+        for part in (self.label, self.browser, self.downloads):
+            set_visible(part, data is not None)
         if data is None:
             words = "Load a dataset to see its trees. The synthetic reviews need no download."
             self._about.show(tag("div", words, class_="wb-empty"))

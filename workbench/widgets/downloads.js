@@ -27,5 +27,3 @@ function render({ model, el }) {
   el.replaceChildren(element("div", "wb-downloads", element("span", "", "Download"), ...buttons));
   return () => model.off("msg:custom", receive);
 }
-
-export default { render };

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import anywidget
 import traitlets
 
-from .assets import asset
+from .assets import module
 from .controls import Message
+from .scripted import Scripted
 
 Maker = Callable[[], tuple[str, bytes]]  # gives a file's name and contents
 _PIECE = 2**20  # bytes; some proxies refuse larger messages
 
 
-class Downloads(anywidget.AnyWidget):
+class Downloads(Scripted):
     """A button for each of `makers`. What goes wrong shows in `message`."""
 
-    _esm = asset("dom.js", "downloads.js")
+    _esm = module("downloads.js")
     names = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
     def __init__(self, makers: Mapping[str, Maker], message: Message) -> None:

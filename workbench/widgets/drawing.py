@@ -7,13 +7,14 @@ from workbench.trees import Tree
 from .colourings import Paint
 from .colours import Legend, ink
 from .layout import MARGIN, RELATION_SIZE, Edge, Layout, Shape, lay_out, reads_right_to_left
-from .markup import Markup, join, on_paper, shorten, svg, tag, text_width
+from .markup import Markup, as_text, join, on_paper, shorten, svg, tag, text_width
 
-MOST_NODES = 2000
 WORD_SIZE, CAPTION_SIZE = 13.5, 10
 WORD_LENGTH = 28
 EDGE_WIDTH = 1.2
 CORNER = 8
+_FAINT = 'stroke-opacity="0.3"'
+_DASHED = 'stroke-opacity="0.9" stroke-width="1.8" stroke-dasharray="4 3"'
 
 
 class Drawing:
@@ -47,50 +48,43 @@ class Drawing:
         return svg(layout.width, layout.height, body, class_="wb-tree", role="group")
 
     def body(self, layout: Layout, paints: Sequence[Paint]) -> Markup:
+        # Nodes and edges are written as plain strings: with `tag` they take five times as long.
         edges = (self._edge(edge, paints[edge.child]) for edge in layout.edges)
         nodes = (self._node(node, *at, paints[node]) for node, at in enumerate(layout.centres))
-        return tag("g", *edges, *nodes, text_anchor="middle", fill="currentColor")
+        parts = Markup("".join([*edges, *nodes]))
+        return tag("g", parts, text_anchor="middle", fill="currentColor")
 
-    def _edge(self, edge: Edge, paint: Paint) -> Markup:
-        line = tag(
-            "path",
-            d=_arc_path(edge) if edge.is_arc else _branch_path(edge),
-            class_="wb-line",
-            fill="none",
-            stroke="currentColor",
-            stroke_width=paint.edge_width or EDGE_WIDTH,
-        )
+    def _edge(self, edge: Edge, paint: Paint) -> str:
+        path = _arc_path(edge) if edge.is_arc else _branch_path(edge)
         x, y = edge.points[-1]
-        arrow = tag("path", d=f"M{x:.1f} {y:.1f}l-3.6 -7h7.2z") if edge.is_arc else None
-        x, y = edge.label_at
-        relation = self.shape.relations[edge.child]
-        label = tag("text", relation, x=x, y=y + 3.5, font_size=RELATION_SIZE, opacity=0.8)
-        strokes = tag("g", line, arrow, opacity=0.45)
-        return tag("g", strokes, label if relation else None, data_edge=edge.child)
+        arrow = f'<path d="M{x:.1f} {y:.1f}l-3.6 -7h7.2z"></path>' if edge.is_arc else ""
+        (x, y), relation = edge.label_at, self.shape.relations[edge.child]
+        label = relation and _text(relation, x, y + 3.5, RELATION_SIZE, ' opacity="0.8"')
+        return (
+            f'<g data-edge="{edge.child}"><g opacity="0.45"><path d="{path}" class="wb-line" '
+            f'fill="none" stroke="currentColor" stroke-width="{paint.edge_width or EDGE_WIDTH:.3g}"'
+            f"></path>{arrow}</g>{label}</g>"
+        )
 
-    def _node(self, node: int, x: float, y: float, paint: Paint) -> Markup:
+    def _node(self, node: int, x: float, y: float, paint: Paint) -> str:
         width, height = self.shape.widths[node], self.shape.box_height
-        box = tag(
-            "rect",
-            x=x - width / 2,
-            y=y - height / 2,
-            width=width,
-            height=height,
-            rx=6 if node < self.shape.word_count else 14,
-            fill=paint.fill or "transparent",
-            fill_opacity=None if paint.fill else 0,
-            stroke="currentColor",
-            stroke_opacity=0.9 if node in self.unknown else 0.3,
-            stroke_width=1.8 if node in self.unknown else None,
-            stroke_dasharray="4 3" if node in self.unknown else None,
+        fill = f'fill="{paint.fill}"' if paint.fill else 'fill="transparent" fill-opacity="0"'
+        box = (
+            f'<rect x="{x - width / 2:.1f}" y="{y - height / 2:.1f}" width="{width:.1f}" '
+            f'height="{height}" rx="{6 if node < self.shape.word_count else 14}" {fill} '
+            f'stroke="currentColor" {_DASHED if node in self.unknown else _FAINT}></rect>'
         )
-        baseline = y - 1.5 if self.has_captions else y + 4.5
-        word = tag("text", self.shown[node], x=x, y=baseline, font_size=WORD_SIZE)
-        caption = tag(
-            "text", paint.caption, x=x, y=y + 12, font_size=CAPTION_SIZE, class_="wb-caption"
+        word = _text(self.shown[node], x, y - 1.5 if self.has_captions else y + 4.5, WORD_SIZE)
+        caption = _text(paint.caption, x, y + 12, CAPTION_SIZE, ' class="wb-caption"')
+        colour = f' fill="{ink(paint.fill)}"' if paint.fill else ""
+        return (
+            f'<g data-node="{node}"><title>{as_text(self.names[node])}</title>{box}'
+            f'<g class="wb-ink"{colour}>{word}{caption}</g></g>'
         )
-        texts = tag("g", word, caption, class_="wb-ink", fill=paint.fill and ink(paint.fill))
-        return tag("g", tag("title", self.names[node]), box, texts, data_node=node)
+
+
+def _text(words: str, x: float, y: float, size: float, attributes: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size}"{attributes}>{as_text(words)}</text>'
 
 
 def _branch_path(edge: Edge) -> str:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Figure = dict[str, Any]
 MOST_POINTS = 300  # a curve is averaged down to this, so an update costs the same all run long
+MOST_MARKERS = 30  # on one line; any more would run together
+_EXPLODED = 10  # times the first loss
 _DASHES = ("solid", "dash", "dot")
 
 
@@ -37,7 +39,29 @@ def training_figures(runs: Mapping[str, Sequence[Any]]) -> list[Figure]:
                 look = _look(1, "dev") if alone else look
                 scores.setdefault(metric, []).append(_line(epochs, values, look, True))
     figures = [_curves("Loss" if alone else "Training loss", loss)]
-    return figures + [_curves(f"Dev {score_name(key)}", lines) for key, lines in scores.items()]
+    if not alone:
+        _fit_to_steady_runs(figures[0], [run for group in runs.values() for run in group])
+    for key, lines in scores.items():
+        figures.append(_curves(f"Dev {score_name(key)}", lines))
+        if key != "mse" and any(line["x"] for line in lines):
+            figures[-1]["layout"]["yaxis"] = up_to_one(-1 if key == "pearson" else 0)
+    return figures
+
+
+def up_to_one(least: float = 0) -> dict[str, Any]:
+    """An axis that fits its points, but shows no score that cannot be."""
+    return {"autorangeoptions": {"clipmin": least - 0.02, "clipmax": 1.02}}
+
+
+def _fit_to_steady_runs(figure: Figure, runs: Sequence[Any]) -> None:
+    """Let a loss that has exploded leave the chart, or it would flatten all the others."""
+    curves = [[loss for _, loss in run.curve[:]] for run in runs if run.curve]
+    steady = [losses for losses in curves if max(losses) <= _EXPLODED * losses[0]]
+    if 0 < len(steady) < len(curves):
+        top = max(*map(max, steady), *(losses[0] for losses in curves))
+        figure["layout"]["yaxis"] = {"autorange": False, "range": [0, 1.15 * top]}
+        figure["layout"]["title"]["text"] += " (cut off where a run diverged)"
+        figure["layout"]["uirevision"] += " cut off"
 
 
 def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -> list[Figure]:
@@ -151,13 +175,14 @@ def _look(index: int, name: str, in_legend: bool = True) -> dict[str, Any]:
 
 
 def _line(x: Any, y: Any, look: dict[str, Any], markers: bool = False) -> dict[str, Any]:
-    mode = "lines+markers" if markers else "lines"
+    mode = "lines+markers" if markers and len(x) <= MOST_MARKERS else "lines"
     hover = "epoch %{x:.2~f}: %{y:.4~g}"
     return {
         "x": chart_numbers(x),
         "y": chart_numbers(y),
         "mode": mode,
         "hovertemplate": hover,
+        "cliponaxis": False,  # or a marker at epoch 0 is cut in half
         **look,
     }
 

@@ -10,6 +10,7 @@ import ipywidgets
 
 from workbench.model.analysis.flips import decisive_node
 from workbench.model.analysis.spreadsheets import table_bytes
+from workbench.model.analysis.subtrees import MOST_NODES, largest_tree
 from workbench.model.inspection import Inspection
 from workbench.training import KeepEpochs
 from workbench.transitions.pipeline import Pipeline
@@ -19,7 +20,7 @@ from .downloads import Downloads
 from .example_chooser import ExampleChooser
 from .inspect_tools import TOOLS, Shown, Tool
 from .markup import tag
-from .pages import page
+from .scene import too_large
 from .session import Session, SessionPanel
 from .tree_view import TreeView
 
@@ -133,6 +134,8 @@ class InspectPanel(SessionPanel):
                 if index is None:
                     return self._show_nothing("No example matches.")
                 before, example = self.example, self.chooser.examples[index]
+                if (nodes := largest_tree(example)) > MOST_NODES:
+                    return self._show_nothing(too_large(nodes))
                 self.inspection = self.chooser.model.inspect(example)
                 self.session.example = self.example = example
                 if selected is None and example is not before:
@@ -215,7 +218,7 @@ class InspectPanel(SessionPanel):
         return {
             "Figure (SVG)": partial(self._figure, ".svg"),
             "TikZ": partial(self._figure, ".tex"),
-            "Page (HTML)": self._page,
+            "Page (HTML)": lambda: (self._file_name(".html"), self.as_page().encode()),
             "Predictions (Excel)": partial(self._predictions, ".xlsx"),
             "CSV": partial(self._predictions, ".csv"),
         }
@@ -227,10 +230,8 @@ class InspectPanel(SessionPanel):
         text = self.view.figure(suffix, self.figure_width.value.strip() or None)
         return self._file_name(suffix), text.encode()
 
-    def _page(self) -> tuple[str, bytes]:
-        view = self.view
-        chosen = {**view.look, "heatmap": view.heatmap, "selected": view.selected}
-        return self._file_name(".html"), page(view.shown, **self.tool.saved(), **chosen).encode()
+    def as_page(self) -> str:
+        return self.view.as_page(**self.tool.saved())
 
     def _predictions(self, suffix: str) -> tuple[str, bytes]:
         content = table_bytes(self.chooser.predictions(), suffix)

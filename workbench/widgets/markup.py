@@ -3,6 +3,7 @@
 import html
 import json
 import unicodedata
+from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,7 +40,12 @@ def _escape(value: object) -> str:
         return str(value)
     if isinstance(value, int | float):
         return str(round(value, 2) if isinstance(value, float) else value)
-    return html.escape(str(value).translate(_CONTROLS))
+    return as_text(str(value))
+
+
+def as_text(words: str) -> str:
+    """Escape words for markup that is written without `tag`."""
+    return html.escape(words.translate(_CONTROLS))
 
 
 def view(*children: object, kind: str = "") -> Markup:
@@ -68,8 +74,9 @@ def on_paper(width: float, height: float, *children: object) -> Markup:
 
 
 def script_json(value: Any) -> str:
-    """Return JSON that cannot end the script element it stands in."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+    """Return JSON that cannot end the script element it stands in. Bytes become base64."""
+    text = json.dumps(value, separators=(",", ":"), default=lambda data: b64encode(data).decode())
+    return text.replace("<", "\\u003c")
 
 
 def shorten(text: str, most: int) -> str:

@@ -8,17 +8,33 @@ from typing import Any
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
+from workbench.blocks.base import Block
 from workbench.blocks.outline import Outline
+from workbench.model import Model
+from workbench.model.analysis.subtrees import MOST_NODES, trees_in
 from workbench.training import Comparison, Run
 from workbench.transitions.trace import Trace
+from workbench.trees import Pairs, Treebank
+from workbench.trees.catalogue import Dataset
 from workbench.vectors import Vectors
 
 from . import run_markup, trace_scene
-from .assets import CHART_MODULE, TRACE_MODULE, TREE_MODULE, asset
+from .assets import (
+    CHART_MODULE,
+    TRACE_MODULE,
+    TRACE_SHEETS,
+    TREE_MODULE,
+    TREE_SCRIPTS,
+    TREE_SHEETS,
+    asset,
+    module,
+)
 from .diagram import diagram
 from .figures import Figure, reading_figures, score_name, training_figures, vectors_figure
 from .markup import Markup, join, script_json, shorten, table, tag, view
 from .scene import LOOK, Scene, Subject
+from .splits import SPLITS, sample_trees
+from .treebank_summary import node_classes, summary
 
 # Whatever the data holds, a saved page can load nothing from anywhere.
 _POLICY = (
@@ -26,6 +42,8 @@ _POLICY = (
     "img-src data: blob:"
 )
 MOST_CONFUSED_CLASSES = 40
+MOST_SAVED_EXAMPLES, MOST_SAVED_NODES = 200, 5000  # of a treebank; a node takes about 1.5 KB
+_UNTOUCHED = {**LOOK, "heatmap": False, "selected": []}
 
 
 def styled(content: Markup, *sheets: str) -> Markup:
@@ -33,9 +51,9 @@ def styled(content: Markup, *sheets: str) -> Markup:
     return view(tag("style", Markup(asset("theme.css", *sheets))), content, kind="wb-output")
 
 
-def mounted(module: Sequence[str], traits: Mapping[str, Any], still: object, kind: str) -> Markup:
+def mounted(code: str, traits: Mapping[str, Any], still: object, kind: str) -> Markup:
     """Run a widget's module in place of `still`, which stays wherever scripts are not run."""
-    arguments = f"{script_json(asset(*module))}, {script_json(traits)}"
+    arguments = f"{script_json(code)}, {script_json(traits)}"
     call = f"mount(document.currentScript.previousElementSibling, {arguments});"
     script = tag("script", Markup(f"(() => {{\n{asset('standalone.js')}\n{call}\n}})();"))
     return tag("div", tag("div", still), script, class_=kind)
@@ -43,8 +61,8 @@ def mounted(module: Sequence[str], traits: Mapping[str, Any], still: object, kin
 
 def tree_markup(scene: Scene, **chosen: Any) -> Markup:
     still = scene.snapshot() if scene.trees else " ".join(scene.notes)
-    traits = {"scene": scene.to_json(), **LOOK, "heatmap": False, "selected": [], **chosen}
-    return styled(mounted(TREE_MODULE, traits, still, "wb-still"), "tree_view.css")
+    traits = {"scene": scene.to_json(), **_UNTOUCHED, **chosen}
+    return styled(mounted(TREE_MODULE, traits, still, "wb-still"), *TREE_SHEETS)
 
 
 def _charts(figures: Sequence[Figure]) -> Markup:
@@ -62,7 +80,7 @@ def _document(title: str, *body: object) -> str:
         Markup('<meta name="viewport" content="width=device-width, initial-scale=1">'),
         tag("title", title),
     )
-    content = styled(join(body), "diagram.css", "page.css")
+    content = styled(join(body), "diagram.css", "panels.css", "page.css")
     return f"<!doctype html>\n{tag('html', head, tag('body', content), lang='en')}\n"
 
 
@@ -73,9 +91,14 @@ def _section(title: str, *content: object) -> Markup:
 @singledispatch
 def page(subject: object, **extras: Any) -> str:
     """Return a whole HTML document."""
+    if hasattr(subject, "as_page"):  # a widget
+        return str(subject.as_page(**extras))
+    if isinstance(subject, Block | Model):
+        return page(subject.outline())
     raise TypeError(
-        f"A {type(subject).__name__} cannot be saved as HTML. A tree, a pair, an inspection, "
-        "a trace, a run, a comparison, word vectors or a design's outline can."
+        f"A {type(subject).__name__} cannot be saved as HTML. A tree, a pair, a treebank, a "
+        "dataset, a design, an inspection, a trace, a run, a comparison, word vectors or a "
+        "panel can."
     )
 
 
@@ -96,11 +119,48 @@ def _scene_page(
 
 
 @page.register
+def _treebank_page(
+    examples: Treebank | Pairs, title: str = "Examples", at: Sequence[int] | None = None
+) -> str:
+    """A summary of all the examples, and a pager over the first of those `at` these places."""
+    return _document(title, tag("h1", title), _browser(examples, at))
+
+
+@page.register
+def _dataset_page(data: Dataset) -> str:
+    credit = f"Licence: {data.licence}. Credit: {data.credit}." if data.licence else ""
+    about = (
+        tag("div", words, class_="wb-muted") for words in (data.description, data.note, credit)
+    )
+    parts = (_section(s, _browser(getattr(data, s))) for s in SPLITS if len(getattr(data, s)))
+    return _document(data.name, tag("h1", data.name), *about, *parts)
+
+
+def _browser(examples: Any, at: Sequence[int] | None = None) -> Markup:
+    if not isinstance(examples, Treebank | Pairs):
+        raise ValueError("Only trees and pairs of trees are drawn, and these examples are neither.")
+    places, trees = range(len(examples)) if at is None else at, sample_trees(examples)
+    if not len(places):
+        raise ValueError("There are no examples to save.")
+    scenes, nodes, classes = [], 0, node_classes(trees)
+    for place in places[:MOST_SAVED_EXAMPLES]:
+        nodes += sum(t.node_count for t in trees_in(examples[place]) if t.node_count <= MOST_NODES)
+        if scenes and nodes > MOST_SAVED_NODES:
+            break
+        scenes.append(Scene(examples[place], classes).to_json())
+    code = module(*TREE_SCRIPTS, "tree_pages.js", render="renderPages")
+    pager = mounted(code, {"scenes": scenes, **_UNTOUCHED}, None, "wb-still")
+    held = f"This page holds {len(scenes):,} of the {len(examples):,}."
+    left_out = tag("div", held, class_="wb-note") if len(scenes) < len(examples) else None
+    return join([summary(examples, trees), styled(pager, *TREE_SHEETS), left_out])
+
+
+@page.register
 def _trace_page(trace: Trace) -> str:
     scene, start = trace_scene.scene_json(trace, live=False), trace_scene.first_position(trace)
     traits = {"scene": scene, "position": start, "practice": False, "error": ""}
     player = mounted(TRACE_MODULE, traits, trace_scene.snapshot(trace), "wb-trace-holder")
-    return _document(shorten(" ".join(trace.words), 80), styled(player, "trace_view.css"))
+    return _document(shorten(" ".join(trace.words), 80), styled(player, *TRACE_SHEETS))
 
 
 @page.register
@@ -126,8 +186,14 @@ def _comparison_page(comparison: Comparison) -> str:
 
 @page.register
 def _report(
-    run: Run, scores: Mapping[str, Mapping[str, Any]] | None = None, title: str = "Training report"
+    run: Run,
+    scores: Mapping[str, Mapping[str, Any]] | None = None,
+    title: str = "Training report",
+    runs: Mapping[str, Run] | None = None,
 ) -> str:
+    """`runs` are listed, and their curves overlaid."""
+    overlaid = {name: [each] for name, each in (runs or {"run": run}).items()}
+    figures = [*training_figures(overlaid), *reading_figures(run, overlaid)]
     options = ((name, repr(value)) for name, value in run_markup.chosen_options(run).items())
     model: Any = run.model
     design = None
@@ -140,7 +206,8 @@ def _report(
         run_markup.status(run),
         _scores(run, scores or {}),
         _section("Findings", run_markup.findings_or_none(run)),
-        _section("Curves", _charts([*training_figures({"run": [run]}), *reading_figures(run)])),
+        _section("Curves", _charts(figures)),
+        _section("Runs", run_markup.runs_table(runs)) if runs else None,
         _section("History", run_markup.frame_table(run.history, index=False)),
         design,
         _section("Options", table(["option", "value"], options)),

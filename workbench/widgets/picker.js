@@ -21,5 +21,3 @@ function render({ model, el }) {
   draw();
   return follow(model, "html", draw);
 }
-
-export default { render };

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import anywidget
 import traitlets
 
-from .assets import asset
+from .assets import asset, module
 from .markup import Markup, number, shorten, tag
+from .scripted import Scripted
 
 
-class Picker(anywidget.AnyWidget):
+class Picker(Scripted):
     """Shows markup. A click or Enter on a part marked by `pickable` calls `action` with its key."""
 
-    _esm = asset("dom.js", "picker.js")
+    _esm = module("picker.js")
     _css = asset("theme.css", "picker.css")
     html = traitlets.Unicode().tag(sync=True)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets
 
+from workbench.model.analysis.subtrees import MOST_NODES, largest_tree
 from workbench.transitions.trace import Trace
 from workbench.trees import Pair, Tree
 
@@ -14,6 +15,8 @@ from .pager import Pager
 from .scene import Subject
 from .session import Session
 from .tree_view import TreeView
+
+_LAST_VIEWED = "Pin the tree that you last viewed in another tab"
 
 
 class PinnedTree(ipywidgets.VBox):
@@ -26,7 +29,7 @@ class PinnedTree(ipywidgets.VBox):
         self._run: Any = None
         self._examples: Any = ()
         self._lock = threading.RLock()  # the training thread redraws it too
-        self.last_viewed = button("Pin the tree last viewed", self._pin_last_viewed)
+        self.last_viewed = button("Pin last viewed", self._pin_last_viewed, tooltip=_LAST_VIEWED)
         self.pager = Pager(self._turn, self.last_viewed)
         super().__init__([self._title, self.pager, self.message, self.view])
         self.add_class("wb-pinned")
@@ -60,7 +63,7 @@ class PinnedTree(ipywidgets.VBox):
         subject: Any = example if isinstance(example, Tree | Pair) else None
         when = "It takes the model's colours once training starts." if subject else None
         with self.message.catching():
-            if run is not None and example is not None:
+            if run is not None and example is not None and largest_tree(example) <= MOST_NODES:
                 when = None
                 found = run.model.inspect(example)
                 drawn = found.result if isinstance(found, Trace) else found

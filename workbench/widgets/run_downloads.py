@@ -10,10 +10,11 @@ from workbench.model.analysis.spreadsheets import table_bytes
 
 from .controls import Message
 from .downloads import Downloads
-from .pages import page
 
 
-def run_downloads(chosen: Callable[[], tuple[str, Any]], message: Message) -> Downloads:
+def run_downloads(
+    chosen: Callable[[], tuple[str, Any]], report: Callable[[], str], message: Message
+) -> Downloads:
     """`chosen` gives the name of the run on show, and the run."""
 
     def make(suffix: str, content: Callable[[Any], bytes]) -> tuple[str, bytes]:
@@ -21,7 +22,7 @@ def run_downloads(chosen: Callable[[], tuple[str, Any]], message: Message) -> Do
         return name.replace(" ", "-") + suffix, content(run)
 
     makers = {
-        "Report (HTML)": partial(make, ".html", lambda run: page(run).encode()),
+        "Report (HTML)": partial(make, ".html", lambda _: report().encode()),
         "History (CSV)": partial(make, ".csv", lambda run: table_bytes(run.history, ".csv")),
         "Model": partial(make, ".wb", _saved_model),
     }

@@ -1,9 +1,11 @@
 """The parts of a run that are words and tables, for the live plot and the report alike."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from workbench.model.scoring import NOT_FINITE
 from workbench.training import Options, Run
 
 from .figures import metric_of, score_name
@@ -25,8 +27,7 @@ def status(run: Any, seconds_left: float | None = None) -> Markup:
             loss = history["loss"].iloc[-1]
         facts += [("epoch", f"{round(epoch, 1):g}"), ("loss", number(float(loss)))]
     if (metric := metric_of(run)) and (best := run.best_epoch) <= len(history):
-        score = number(float(history[f"dev_{metric}"].iloc[best - 1]))
-        facts.append((f"best dev {score_name(metric)}", f"{score} at epoch {best}"))
+        facts.append((f"best dev {score_name(metric)}", f"{_best_score(run)} at epoch {best}"))
     if seconds_left is not None:
         facts.append(("time left", duration(seconds_left)))
     elif len(history) and "seconds" in history:
@@ -35,7 +36,21 @@ def status(run: Any, seconds_left: float | None = None) -> Markup:
     items = (tag("span", tag("span", name), value, class_="wb-fact") for name, value in facts)
     percent = 100 if run.status == "finished" else round(100 * run.progress)
     bar = tag("span", tag("i", style=f"width:{percent}%"), class_="wb-bar")
-    return join([tag("div", badge, *items, class_="wb-status"), bar])
+    causes = (tag("div", str(found), class_="wb-error") for found in _causes(run))
+    return join([tag("div", badge, *items, class_="wb-status"), bar, *causes])
+
+
+def _causes(run: Any) -> list[Any]:
+    """Why a run failed is the first of its findings."""
+    return getattr(run, "findings", [])[:1] if run.status == "failed" else []
+
+
+def _best_score(run: Any) -> str:
+    row = run.log.epochs[run.best_epoch - 1]
+    score = row[f"dev_{metric_of(run)}"]
+    if not math.isfinite(score + row.get("dev_loss", 0)):
+        return f"{number(score)} (the outputs are {NOT_FINITE})"
+    return f"{score:.3f}" if abs(score) < 100 else number(score)
 
 
 def duration(seconds: float) -> str:
@@ -62,8 +77,8 @@ def runs_table(runs: Mapping[str, Run]) -> Markup:
     for (name, run), own in zip(runs.items(), options, strict=True):
         apart = [f"{k}={v!r}" for k, v in own.items() if any(o.get(k) != v for o in options)]
         design, best = repr(getattr(run.model, "design", run.model)), ""
-        if (metric := metric_of(run)) and (epoch := run.best_epoch or 0) <= len(run.log.epochs):
-            best = f"{score_name(metric)} {number(run.log.epochs[epoch - 1][f'dev_{metric}'])}"
+        if (metric := metric_of(run)) and (run.best_epoch or 0) <= len(run.log.epochs):
+            best = f"{score_name(metric)} {_best_score(run)}"
         cells = [name, run.status, best, shorten(", ".join(apart), 80)]
         code = tag("td", shorten(design, 400), class_="wb-muted")
         rows.append(tag("tr", *(tag("td", cell) for cell in cells), code))
@@ -76,8 +91,12 @@ def findings(run: Any, prefix: str = "") -> list[Markup]:
 
 
 def findings_or_none(run: Any) -> Markup:
-    found = findings(run)
-    ended = {"finished": "Nothing wrong was found.", "failed": "The run ended with an error."}
+    """List the findings that `status` does not show."""
+    found = findings(run)[len(_causes(run)) :]
+    ended = {
+        "finished": "Nothing wrong was found.",
+        "failed": "The run ended with the error above.",
+    }
     words = ended.get(run.status, "Nothing wrong so far.")
     return join(found) if found else tag("div", words, class_="wb-muted")
 

@@ -1,6 +1,5 @@
 """Everything that a tree view shows of one example, gathered to be sent to the page once."""
 
-import base64
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,13 +9,15 @@ import numpy as np
 
 from workbench.model.analysis import Contrast
 from workbench.model.analysis.flips import decisive_node
+from workbench.model.analysis.subtrees import MOST_NODES
 from workbench.model.inspection import Inspection, TreeValues
+from workbench.model.scoring import NOT_FINITE
 from workbench.trees import Pair, Tree
 
 from . import arc_widths, changes, colourings
 from .colourings import Colouring, Paint
-from .colours import DIVERGING, SEQUENTIAL, Legend, class_colours, ink, ramp, rank, unknown_legend
-from .drawing import MOST_NODES, Drawing, snapshot
+from .colours import RAMPS, Legend, class_colours, ink, rank, unknown_legend
+from .drawing import Drawing, snapshot
 from .layout import STYLES
 from .markup import Markup, number, shorten
 
@@ -25,9 +26,10 @@ Facts = list[tuple[str, str]]
 NOTHING = "nothing"
 # The traits of a view that say how it looks, as they start. "" is the first choice on offer.
 LOOK = {"drawn_as": STYLES[0], "colour": "", "unit": -1, "arc_widths": ""}
-_RAMPS = {"sequential": ramp(SEQUENTIAL), "diverging": ramp(DIVERGING)}
-_INKS = {fill: ink(fill) for fills in _RAMPS.values() for fill in fills}
+_INKS = {fill: ink(fill) for fills in RAMPS.values() for fill in fills}
 _MOST_META = 5
+# Of the vectors and probabilities sent to the page. A canvas has a greatest width too.
+MOST_NUMBERS, MOST_UNITS = 5_000_000, 16_384
 
 
 class Scene:
@@ -55,14 +57,27 @@ class Scene:
             self.inspection = replace(both[0], views=[v for side in both for v in side.views])
             self.views = list(self.inspection.views)
             self.trees = [view.tree for view in self.inspection.views]
-            self.facts, self.notes = _prediction_facts(both[0]), list(both[0].notes)
+            self.facts = _prediction_facts(both[0])
+            self.notes = list(dict.fromkeys(note for side in both for note in side.notes))
             shown = [view.tree for view in both[0].views]
         self.sentences = [shorten(tree.text, 2000) for tree in shown]
         largest = max((tree.node_count for tree in self.trees), default=0)
         if largest > MOST_NODES:
             self.trees, self.views = [], []
+            self.notes.append(too_large(largest))
+        tables = [
+            rows
+            for view in filter(None, self.views)
+            for rows in (*view.values.values(), view.probabilities)
+            if rows is not None
+        ]
+        self._sends_numbers = sum(rows.size for rows in tables) <= MOST_NUMBERS and all(
+            rows.shape[1] <= MOST_UNITS for rows in tables
+        )
+        if not self._sends_numbers:
             self.notes.append(
-                f"Not drawn: it has {largest:,} nodes, and the limit is {MOST_NODES:,}."
+                f"Single units and the heatmap are not shown: the limits are {MOST_NUMBERS:,} "
+                f"numbers in all and {MOST_UNITS:,} units in one value."
             )
 
     @cached_property
@@ -142,7 +157,7 @@ class Scene:
                 {"name": str(classes[index]), "colour": colours[index], "index": index}
                 for index in sorted(range(len(classes)), key=lambda index: rank(classes[index]))
             ],
-            "ramps": _RAMPS,
+            "ramps": RAMPS,
             "inks": _INKS,
             "colourings": [_colouring_json(colouring) for colouring in self.colourings],
             "arcWidths": [
@@ -165,7 +180,7 @@ class Scene:
             "wordCount": len(tree),
             "rightToLeft": drawing.shape.right_to_left,
             "facts": _node_facts(tree, drawing.unknown),
-            "probabilities": _probabilities_json(view.probabilities if view else None),
+            "probabilities": [],
             "values": [],
             "twin": self._twin(index),
         }
@@ -173,7 +188,9 @@ class Scene:
             # The whole example's probabilities are for models that give none at a node.
             overall = self._sides[index].example_probabilities
             about["overall"] = None if overall is None else _probabilities_json(overall[None])[0]
-            about["values"] = _values_json(view, self.inspection)
+            if self._sends_numbers:
+                about["probabilities"] = _probabilities_json(view.probabilities)
+                about["values"] = _values_json(view, self.inspection)
             about["decisive"] = None if self.contrast else decisive_node(view)
             if view.waves is not None:
                 about["waves"] = np.unique(view.waves, return_inverse=True)[1].tolist()
@@ -192,6 +209,10 @@ class Scene:
         return {"tree": index + count, "nodes": nodes}
 
 
+def too_large(nodes: int) -> str:
+    return f"Not drawn: it has {nodes:,} nodes, and the limit is {MOST_NODES:,}."
+
+
 def _named(choices: Sequence[Any], name: str, argument: str) -> Any:
     for choice in choices:
         if name in ("", choice.name):
@@ -200,6 +221,8 @@ def _named(choices: Sequence[Any], name: str, argument: str) -> Any:
 
 
 def _title(name: str, inspection: Inspection) -> str:
+    if not inspection.finite:
+        return f"{name}: the outputs are {NOT_FINITE}"
     chances = inspection.example_probabilities
     said = (
         "" if inspection.prediction is None else f": {shorten(number(inspection.prediction), 40)}"
@@ -215,7 +238,7 @@ def _example_facts(example: Tree | Pair) -> Facts:
 
 
 def _prediction_facts(inspection: Inspection) -> Facts:
-    facts = []
+    facts = [] if inspection.finite else [("predicted", f"nothing: the outputs are {NOT_FINITE}")]
     if inspection.prediction is not None:
         facts.append(("predicted", number(inspection.prediction)))
     if inspection.example_probabilities is not None:
@@ -249,8 +272,14 @@ def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
 
 
 def _colouring_json(colouring: Colouring) -> dict[str, Any]:
+    """Three lists for a tree, since a list for each node soon wakes the garbage collector."""
     paints = [
-        [[p.fill, p.fill and ink(p.fill), p.caption] for p in tree] for tree in colouring.paints
+        {
+            "fills": [paint.fill for paint in tree],
+            "inks": [paint.fill and ink(paint.fill) for paint in tree],
+            "captions": [paint.caption for paint in tree],
+        }
+        for tree in colouring.paints
     ]
     key = str(colouring.legend.svg()) if colouring.legend else ""
     return {"name": colouring.name, "paints": paints, "key": key}
@@ -259,7 +288,8 @@ def _colouring_json(colouring: Colouring) -> dict[str, Any]:
 def _probabilities_json(rows: np.ndarray | None) -> list[list[float] | None]:
     if rows is None:
         return []
-    return [row.round(4).tolist() if np.isfinite(row).all() else None for row in rows.astype(float)]
+    listed = zip(rows.astype(float).round(4).tolist(), np.isfinite(rows).all(1), strict=True)
+    return [row if finite else None for row, finite in listed]
 
 
 def _values_json(view: TreeValues, inspection: Inspection) -> list[dict[str, Any]]:
@@ -277,7 +307,7 @@ def _values_json(view: TreeValues, inspection: Inspection) -> list[dict[str, Any
                 "onArcs": path in view.on_arcs,
                 "low": low,
                 "high": high,
-                "data": base64.b64encode(rows.astype("<f4").tobytes()).decode(),
+                "data": rows.astype("<f4").tobytes(),
             }
         )
     return values

@@ -16,12 +16,14 @@ from workbench.trees.catalogue import Dataset, catalogue, dataset
 
 from .controls import Html, Message, button, on_change, row, set_visible
 from .markup import tag
+from .pasted import Pasted
 from .splits import SPLITS, own_data
 from .upload import Upload
 
 _SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|dev|test)(?![a-z])")
 _PASTE_HINT = "CoNLL-U, bracketed trees, a table with a header, or a sentence on each line"
 MOST_REMARKS = 5
+_LEFT_OUT = ("addition",)  # its labels are sequences for a transducer, which no click builds
 
 
 class Sources(ipywidgets.Box):
@@ -29,7 +31,7 @@ class Sources(ipywidgets.Box):
 
     def __init__(self, loaded: Callable[[Dataset], None], message: Message) -> None:
         self._loaded, self._message = loaded, message
-        self._entries = {entry.name: entry for entry in catalogue()}
+        self._entries = {entry.name: entry for entry in catalogue() if entry.name not in _LEFT_OUT}
         names = [(e.name + " (synthetic)" * e.synthetic, e.name) for e in self._entries.values()]
         self.name = ipywidgets.Dropdown(options=names, description="Dataset").add_class("wb-medium")
         self._about = Html()
@@ -38,7 +40,7 @@ class Sources(ipywidgets.Box):
         self.paths[0].placeholder = "trees.conllu, sentences.xlsx, …"
         self.upload = Upload(self._receive, message)
         self._uploaded: list[Path] = []
-        self.pasted = ipywidgets.Textarea(description="Text", placeholder=_PASTE_HINT)
+        self.pasted = Pasted(hint=_PASTE_HINT)
         self.text_column = ipywidgets.Text(description="Text column", placeholder="tables only")
         self.sheet = ipywidgets.Text(description="Sheet", placeholder="workbooks only")
         self.skip_bad = ipywidgets.Checkbox(description="Skip broken sentences", indent=False)
@@ -46,7 +48,7 @@ class Sources(ipywidgets.Box):
             "Catalogue": (self._about, self._from_catalogue),
             "File": (row(*self.paths), self._from_paths),
             "Upload": (self.upload, self._from_upload),
-            "Paste": (row(self.pasted.add_class("wb-wide")), self._from_text),
+            "Paste": (self.pasted, self._from_text),
         }
         self.source = ipywidgets.ToggleButtons(options=list(self._forms))
         self.load_button = button("Load", self.load, primary=True)

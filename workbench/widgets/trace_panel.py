@@ -210,8 +210,13 @@ class TracePanel(Panel):
     def _english(self) -> Parser:
         return Parser.english()
 
+    def as_page(self) -> str:
+        if self.trace is None:
+            raise ValueError("No trace is on show, so there is nothing to save.")
+        return page(self.trace)
+
     def _page(self) -> tuple[str, bytes]:
-        return "trace.html", page(self.trace).encode()
+        return "trace.html", self.as_page().encode()
 
     def _table(self) -> tuple[str, bytes]:
         steps = self.view.to_frame()

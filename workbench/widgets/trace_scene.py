@@ -9,17 +9,13 @@ import numpy as np
 
 from workbench.transitions.trace import Choice, Rival, Step, Trace, Track
 
-from .colours import DISTINCT, DIVERGING, SEQUENTIAL, ramp_legend, shade
+from .colours import DISTINCT, RAMPS, SEQUENTIAL, ramp_legend
 from .drawing import WORD_LENGTH
 from .layout import reads_right_to_left
 from .markup import Markup, shorten
 from .trace_drawing import draw_arcs, draw_track, is_aligned
 from .trace_outcome import changes, faults_of, outcome
 
-_RAMPS = {
-    name: [shade(stops, step / 32) for step in range(33)]
-    for name, stops in (("sequential", SEQUENTIAL), ("diverging", DIVERGING))
-}
 _LANES = [DISTINCT[k] for k in (0, 3, 2, 4, 7)]  # the oranges mark disagreement and forcing
 _RIVAL_ACTIONS = 4
 
@@ -56,7 +52,7 @@ def scene_json(trace: Trace, live: bool, unforced: Trace | None = None, **stamps
         "pictures": {k: draw_track(trace, trace.tracks[k]).svg() for k in set(drawn)},
         "gold": gold,
         "attentionKey": ramp_legend(SEQUENTIAL, 0, 1, "attention").svg() if aligned else None,
-        "ramps": _RAMPS,
+        "ramps": RAMPS,
         "tracks": [
             _track_json(trace, track, texts)
             | {"picture": drawn[k], "colour": _LANES[(len(drawn) - 1 - k) % len(_LANES)]}

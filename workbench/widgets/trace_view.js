@@ -44,7 +44,7 @@ function transport(scene, player) {
   const count = element("span", "wb-where");
   const buttons = element(
     "div",
-    "wb-joined",
+    "wb-segments",
     iconButton("start", "Start", "Home", () => player.go(0)),
     iconButton("back", "Step back", "←", () => player.go(player.position - 1)),
     play,
@@ -74,7 +74,7 @@ function modes(scene, player) {
     if (choose.disabled) choose.title = guide === "model" ? "There is no network here" : "The oracle needs a gold answer";
     return choose;
   });
-  if (scene.live) el.append(element("span", "wb-muted", "Follow"), element("div", "wb-joined", ...guides));
+  if (scene.live) el.append(element("span", "wb-muted", "Follow"), element("div", "wb-segments", ...guides));
   else el.append(element("span", "wb-muted", `Follows the ${scene.follows}`));
 
   const about = scene.advised ? "Pick each action yourself" : "Practice needs a gold answer";
@@ -86,7 +86,7 @@ function modes(scene, player) {
   next.ariaLabel = "Next disagreement";
   next.hidden = disagreements.length < 2;
   const verdict = element("span", "wb-muted", scene.advised ? "No disagreement with the oracle" : "");
-  el.append(practise, element("div", "wb-objections", disagreements.length ? element("div", "wb-joined", first, next) : verdict));
+  el.append(practise, element("div", "wb-objections", disagreements.length ? element("div", "wb-segments", first, next) : verdict));
   if (scene.live && scene.moments.some(({ step }) => step?.forced)) {
     el.append(button("Undo force", () => player.ask("undo"), "Take back the last forced action"));
   }
@@ -263,5 +263,3 @@ function render({ model, el }) {
     stops.forEach((stop) => stop());
   };
 }
-
-export default { render };

@@ -4,28 +4,28 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import anywidget
 import traitlets
 
 from workbench.transitions.trace import Step, Trace
 
-from .assets import TRACE_MODULE, asset
+from .assets import TRACE_MODULE, TRACE_SHEETS, asset
 from .controls import in_words
+from .scripted import Scripted
 from .trace_scene import first_position, scene_json, snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class TraceView(anywidget.AnyWidget):
+class TraceView(Scripted):
     """Play a trace. Only forcing an action, or following another guide, waits for the kernel.
 
     `trace` is the one on show, with whatever has been forced by clicking. `position` counts steps
     through all its components. With `practice` on, the reader picks each action.
     """
 
-    _esm = asset(*TRACE_MODULE)
-    _css = asset("theme.css", "trace_view.css")
+    _esm = TRACE_MODULE
+    _css = asset("theme.css", *TRACE_SHEETS)
     trace: Any = traitlets.Instance(Trace, allow_none=True, read_only=True)
     scene = traitlets.Unicode().tag(sync=True)
     position = traitlets.Int(min=0).tag(sync=True)

@@ -16,6 +16,7 @@ from .controls import Html, Message, button, on_change, row, set_visible
 from .figures import reading_figures
 from .live import ChartsView, Paced, Redraw, RunView
 from .markup import shorten, tag
+from .pages import page
 from .pinned import PinnedTree
 from .recipe import Task, recipe
 from .run_downloads import run_downloads
@@ -70,7 +71,9 @@ class TrainPanel(SessionPanel):
         self.run_menu = ipywidgets.Dropdown(description="Run").add_class("wb-narrow")
         self.view, self.readings, self.pinned = RunView(), ChartsView(), PinnedTree(self.session)
         self.readings.add_class("wb-readings")
-        self.downloads = run_downloads(lambda: (self.run_menu.value, self.run), self.message)
+        self.downloads = run_downloads(
+            lambda: (self.run_menu.value, self.run), self.as_page, self.message
+        )
         self._thread: threading.Thread | None = None
         self._training: Run | None = None
         self._asked: Callable[[Run], None] | None = None  # Run.pause or Run.stop
@@ -124,6 +127,15 @@ class TrainPanel(SessionPanel):
         """Block until training ends."""
         if self._thread:
             self._thread.join(timeout)
+
+    def as_page(self) -> str:
+        """The report of the run on show, with the others' curves if they are overlaid."""
+        if self.run is None:
+            raise ValueError("Nothing has been trained, so there is nothing to save.")
+        runs = self.session.named_runs()
+        if len(runs) < 2 or not self.overlay.value:
+            return page(self.run)
+        return page(self.run, title=f"Training report: {self.run_menu.value}", runs=runs)
 
     def wake(self, awake: bool) -> None:
         with self._lock:

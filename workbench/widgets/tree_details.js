@@ -5,10 +5,16 @@ const MOST_CHILD_STRIPS = 8;
 
 const brief = (value) => String(Number(value.toPrecision(3)));
 
-function decode(value) {
-  const bytes = Uint8Array.from(atob(value.data), (letter) => letter.charCodeAt(0));
-  return { ...value, numbers: new Float32Array(bytes.buffer) };
+// A kernel sends bytes as they are, and a saved page holds them in base64.
+function bufferOf(data) {
+  if (typeof data !== "string") return data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength);
+  const letters = atob(data);
+  const bytes = new Uint8Array(letters.length);
+  for (let k = 0; k < bytes.length; k++) bytes[k] = letters.charCodeAt(k);
+  return bytes.buffer;
 }
+
+const decode = (value) => ({ ...value, numbers: new Float32Array(bufferOf(value.data)) });
 
 function prepare(tree) {
   const children = tree.names.map(() => []);

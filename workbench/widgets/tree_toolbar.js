@@ -13,8 +13,8 @@ function segments(choices, choose) {
   return { press, element: element("div", "wb-segments", ...buttons) };
 }
 
-function colourMenu(scene, choose) {
-  const menu = element("select", "", ...scene.colourings.map(({ name }) => new Option(name, name)));
+function colourMenu(names, choose) {
+  const menu = element("select", "", ...names.map((name) => new Option(name, name)));
   menu.onchange = () => choose(menu.value);
   return menu;
 }
@@ -60,4 +60,23 @@ function wavePlayer(count, show) {
   };
   go(count, true);
   return { stop, element: element("div", "wb-waves", button, slider, reading) };
+}
+
+// The controls that an outline calls for. They call `actions`, which each scene fills in anew.
+function toolbar(outline) {
+  const actions = {};
+  const styles = segments(outline.styles, (drawn_as) => actions.choose({ drawn_as }));
+  const menu = colourMenu(outline.colourings, (colour) => actions.choose({ colour }));
+  const unit = unitField((number) => actions.pickUnit(number));
+  const widths = segments(outline.arcWidths.map((name) => [name, name]), (name) => actions.toggleWidths(name));
+  const grid = segments([[true, "Heatmap"]], () => actions.toggleHeatmap());
+  const player = wavePlayer(outline.waveCount, (wave) => actions.showWave?.(wave));
+  const [bar, legend] = [element("div", "wb-toolbar"), element("div", "wb-legend")];
+  if (outline.styles.length > 1) bar.append(styles.element);
+  if (outline.colourings.length > 1) bar.append(element("label", "", "Colour by", menu));
+  if (outline.hasValues) bar.append(element("label", "", "Unit", unit), grid.element);
+  if (outline.arcWidths.length) bar.append(element("div", "wb-labelled", "Line width", widths.element));
+  if (outline.waveCount > 1) bar.append(player.element);
+  bar.append(legend);
+  return { element: bar, actions, styles, menu, unit, widths, grid, legend, stop: player.stop };
 }

@@ -2,9 +2,9 @@
 
 const EDGE_WIDTH = 1.2;
 
-function paint(picture, paints) {
+function paint(picture, { fills, inks, captions }) {
   for (const node of picture.querySelectorAll("[data-node]")) {
-    const [fill, ink, caption] = paints[node.dataset.node];
+    const [fill, ink, caption] = [fills, inks, captions].map((column) => column[node.dataset.node]);
     node.querySelector("rect").setAttribute("fill", fill ?? "transparent");
     node.querySelector("rect").setAttribute("fill-opacity", fill ? 1 : 0);
     node.querySelector(".wb-ink").setAttribute("fill", ink ?? "currentColor");
@@ -14,12 +14,10 @@ function paint(picture, paints) {
 
 function unitPaints(scene, tree, path, unit) {
   const value = tree.values.find((each) => each.path === path && unit < each.width);
-  return tree.names.map((_, node) => {
-    const number = value?.numbers[node * value.width + unit];
-    if (!Number.isFinite(number)) return [null, null, ""];
-    const fill = unitFill(scene, value, number);
-    return [fill, scene.inks[fill], number.toFixed(2).replace("-0.00", "0.00")];
-  });
+  const numbers = tree.names.map((_, node) => value?.numbers[node * value.width + unit]);
+  const fills = numbers.map((number) => (Number.isFinite(number) ? unitFill(scene, value, number) : null));
+  const captions = numbers.map((number, node) => (fills[node] ? number.toFixed(2).replace("-0.00", "0.00") : ""));
+  return { fills, inks: fills.map((fill) => scene.inks[fill]), captions };
 }
 
 // Give a class to the nodes that pass a test, and to the edges above them.
@@ -62,15 +60,39 @@ function header(scene, trees, choose) {
   return [...sentences, facts];
 }
 
-// Build the view of one scene. Return what updates it when each trait changes, and what stops it.
-function show(model, root, scene) {
+// What a scene's controls and frames depend on. While it stays the same, so do they: a model that
+// is learning recolours its tree without closing a menu or losing the reader's place.
+const outlineOf = (scene) => ({
+  names: scene.trees.map(({ names }) => names),
+  parents: scene.trees.map(({ parents }) => parents),
+  styles: scene.styles,
+  colourings: scene.colourings.map(({ name }) => name),
+  arcWidths: scene.arcWidths.map(({ name }) => name),
+  hasValues: scene.trees.some(({ values }) => values.length),
+  waveCount: 1 + Math.max(0, ...scene.trees.flatMap((tree) => tree.waves ?? [0])),
+});
+
+function frameOf(outline) {
+  const controls = toolbar(outline);
+  const [head, heat, panel, notes] = ["", "wb-heat", "wb-details", ""].map((name) => element("div", name));
+  const pictures = outline.names.map(() => Object.assign(element("div", "wb-picture"), { tabIndex: 0 }));
+  const panes = pictures.map((picture) => element("div", "wb-pane", element("div", "wb-pane-title"), picture));
+  const card = element("div", "wb-card", controls.element, element("div", "wb-panes", ...panes), heat, panel);
+  const parts = panes.length ? [head, card, notes] : [head, notes];
+  return { key: JSON.stringify(outline), parts, controls, head, pictures, panes, heat, panel, notes, wave: null };
+}
+
+// Fill a frame with one scene. Return what updates it when each trait changes.
+function show(model, frame, scene, isNewFrame) {
+  const { controls, pictures, panes, heat, panel } = frame;
+  const { styles, menu, unit, widths, grid, legend } = controls;
   const trees = scene.trees.map(prepare);
   const choose = (traits) => {
     for (const [trait, value] of Object.entries(traits)) model.set(trait, value);
     model.save_changes();
   };
-  const notes = scene.notes.map((note) => element("div", "wb-note", note));
-  root.replaceChildren(...header(scene, trees, choose), ...notes);
+  frame.head.replaceChildren(...header(scene, trees, choose));
+  frame.notes.replaceChildren(...scene.notes.map((note) => element("div", "wb-note", note)));
   if (!trees.length) return {};
 
   const selection = () => {
@@ -90,36 +112,18 @@ function show(model, root, scene) {
     return name === "nothing" ? null : (scene.arcWidths.find((each) => each.name === name) ?? scene.arcWidths[0]);
   };
 
-  const pictures = trees.map(() => Object.assign(element("div", "wb-picture"), { tabIndex: 0 }));
-  const panes = trees.map(({ title }, index) =>
-    element("div", "wb-pane", title ? element("div", "wb-pane-title", title) : null, pictures[index]),
-  );
-  const styles = segments(scene.styles, (drawn_as) => choose({ drawn_as }));
-  const menu = colourMenu(scene, (colour) => choose({ colour }));
-  const unit = unitField((number) => pickUnit(shownValue()[0].path, number));
-  const widths = segments(
-    scene.arcWidths.map(({ name }) => [name, name]),
-    (name) => choose({ arc_widths: chosenWidths()?.name === name ? "nothing" : name }),
-  );
-  const grid = segments([[true, "Heatmap"]], () => choose({ heatmap: !model.get("heatmap") }));
-  const waveCount = 1 + Math.max(...trees.flatMap((tree) => tree.waves ?? [0]));
-  let wave = null;
-  const player = wavePlayer(waveCount, showWave);
-  const [legend, heat, panel] = ["wb-legend", "wb-heat", "wb-details"].map((name) => element("div", name));
-  const toolbar = element("div", "wb-toolbar");
-  if (scene.styles.length > 1) toolbar.append(styles.element);
-  if (scene.colourings.length > 1) toolbar.append(element("label", "", "Colour by", menu));
-  if (shownValue()[0]) toolbar.append(element("label", "", "Unit", unit), grid.element);
-  if (scene.arcWidths.length) toolbar.append(element("div", "wb-labelled", "Line width", widths.element));
-  if (waveCount > 1) toolbar.append(player.element);
-  toolbar.append(legend);
-  const card = element("div", "wb-card", toolbar, element("div", "wb-panes", ...panes), heat, panel);
-  root.insertBefore(card, notes[0] ?? null);
+  Object.assign(controls.actions, {
+    choose,
+    showWave,
+    pickUnit: (number) => pickUnit(shownValue()[0].path, number),
+    toggleWidths: (name) => choose({ arc_widths: chosenWidths()?.name === name ? "nothing" : name }),
+    toggleHeatmap: () => choose({ heatmap: !model.get("heatmap") }),
+  });
 
   const nodeIn = (index, node) => pictures[index].querySelector(`[data-node="${node}"]`);
 
   function showWave(latest) {
-    wave = latest;
+    const wave = (frame.wave = latest);
     trees.forEach(({ waves }, index) => {
       markParts(pictures[index], "wb-later", (node) => wave !== null && waves?.[node] > wave);
       markParts(pictures[index], "wb-now", (node) => waves?.[node] === wave);
@@ -131,7 +135,7 @@ function show(model, root, scene) {
     const [index, node] = selection();
     const value = model.get("heatmap") ? valueIn(trees[index]) : undefined;
     grid.press(Boolean(model.get("heatmap")));
-    if (value !== map?.value) {
+    if (!map || value !== map.value) {
       const pick = (row, column) =>
         choose({ selected: [index, row], ...(column >= 0 && { colour: value.path, unit: column }) });
       map = value && heatmap(scene, trees[index], value, pick);
@@ -140,14 +144,14 @@ function show(model, root, scene) {
     map?.mark(node, shownValue()[1]);
   }
 
-  function select() {
+  function select(scrolls = true) {
     const [index, node] = selection();
     const { twin } = trees[index];
     const other = twin?.nodes[node] ?? -1;
-    for (const marked of root.querySelectorAll(".wb-selected")) marked.classList.remove("wb-selected");
+    for (const marked of pictures.map((each) => each.querySelector(".wb-selected"))) marked?.classList.remove("wb-selected");
     for (const [tree, at] of other < 0 ? [[index, node]] : [[index, node], [twin.tree, other]]) {
       nodeIn(tree, at).classList.add("wb-selected");
-      requestAnimationFrame(() => reveal(pictures[tree], nodeIn(tree, at)));
+      if (scrolls) requestAnimationFrame(() => reveal(pictures[tree], nodeIn(tree, at)));
     }
     const theirs = trees[twin?.tree]?.probabilities[other];
     panel.replaceChildren(...details(scene, trees[index], node, theirs, pickUnit));
@@ -171,7 +175,7 @@ function show(model, root, scene) {
     showHeatmap();
   }
 
-  function draw() {
+  function draw(scrolls = true) {
     styles.press(model.get("drawn_as"));
     pictures.forEach((picture, index) => {
       picture.innerHTML = trees[index].svg[model.get("drawn_as")];
@@ -179,15 +183,16 @@ function show(model, root, scene) {
       const least = (trees[index].twin ? 0.68 : 0.8) * picture.firstChild.getAttribute("width");
       picture.firstChild.style.minWidth = `${least}px`;
       panes[index].style.flexBasis = `${least + 14}px`;
-      if (trees[index].rightToLeft) requestAnimationFrame(() => (picture.scrollLeft = picture.scrollWidth));
+      if (scrolls && trees[index].rightToLeft) requestAnimationFrame(() => (picture.scrollLeft = picture.scrollWidth));
     });
     recolour();
-    select();
-    showWave(wave);
+    select(scrolls);
+    showWave(frame.wave);
   }
 
   pictures.forEach((picture, index) => {
     const nodeAt = (event) => event.target.closest("[data-node]")?.dataset.node;
+    panes[index].firstChild.textContent = trees[index].title;
     picture.ariaLabel = "Tree. The arrow keys move between nodes.";
     picture.onclick = (event) => nodeAt(event) && choose({ selected: [index, Number(nodeAt(event))] });
     picture.onmouseover = (event) =>
@@ -202,27 +207,31 @@ function show(model, root, scene) {
       choose({ selected: [index, next] });
     };
   });
-  draw();
+  draw(isNewFrame);
   const looks = { drawn_as: draw, colour: recolour, unit: recolour, arc_widths: recolour };
-  return { ...looks, heatmap: showHeatmap, selected: select, stop: player.stop };
+  return { ...looks, heatmap: showHeatmap, selected: select };
 }
 
 function render({ model, el }) {
   const root = element("div", "wb wb-tree-view tex2jax_ignore mathjax_ignore");
   keepKeys(root);
   el.replaceChildren(root);
-  let updates = {};
+  let [updates, frame] = [{}, null];
   const rebuild = () => {
-    updates.stop?.();
-    root.replaceChildren();
-    updates = model.get("scene") ? show(model, root, model.get("scene")) : {};
+    const scene = model.get("scene");
+    const outline = scene && outlineOf(scene);
+    const isNewFrame = frame?.key !== JSON.stringify(outline);
+    if (isNewFrame) {
+      frame?.controls.stop();
+      frame = outline && frameOf(outline);
+      root.replaceChildren(...(frame?.parts ?? []));
+    }
+    updates = scene ? show(model, frame, scene, isNewFrame) : {};
   };
   rebuild();
   const stops = ["drawn_as", "colour", "unit", "arc_widths", "heatmap", "selected"].map((trait) =>
     follow(model, trait, () => updates[trait]?.()),
   );
-  stops.push(follow(model, "scene", rebuild), () => updates.stop?.());
+  stops.push(follow(model, "scene", rebuild), () => frame?.controls.stop());
   return () => stops.forEach((stop) => stop());
 }
-
-export default { render };

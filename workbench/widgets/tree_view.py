@@ -4,18 +4,21 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-import anywidget
 import numpy as np
 import traitlets
 
+from workbench import display
+
 from . import paper
-from .assets import TREE_MODULE, asset
+from .assets import TREE_MODULE, TREE_SHEETS, asset
 from .colourings import Colouring
 from .layout import STYLES
+from .pages import page
 from .scene import NOTHING, Scene, Subject
+from .scripted import Scripted
 
 
-class TreeView(anywidget.AnyWidget):
+class TreeView(Scripted):
     """Show a tree, a pair, an inspection or a contrast. It never waits for the kernel.
 
     `drawn_as` is "top-down" or "arcs", and `colour` the name of a colouring; if that is a value's
@@ -23,8 +26,8 @@ class TreeView(anywidget.AnyWidget):
     "nothing". `selected` is the clicked [tree, node], or empty for the root.
     """
 
-    _esm = asset(*TREE_MODULE)
-    _css = asset("theme.css", "tree_view.css")
+    _esm = TREE_MODULE
+    _css = asset("theme.css", *TREE_SHEETS)
     scene: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     drawn_as = traitlets.Enum(STYLES, STYLES[0]).tag(sync=True)
     colour = traitlets.Unicode().tag(sync=True)
@@ -97,6 +100,15 @@ class TreeView(anywidget.AnyWidget):
 
     def save_figure(self, path: str | os.PathLike[str], width: float | str | None = None) -> None:
         paper.save(self._scene(), path, width=width, **self.look)
+
+    def as_page(self, **above: Any) -> str:
+        """Return the view as it looks now, under any `tables` and `figures`."""
+        return page(
+            self._scene(), **above, **self.look, heatmap=self.heatmap, selected=self.selected
+        )
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        display.save_html(self, path)
 
     def _scene(self) -> Scene:
         if self.shown is None:

@@ -1,6 +1,7 @@
 // A drop zone that sends files in pieces, each once the kernel has taken the one before.
 
 const PIECE = 1 << 20;
+const megabytes = (bytes) => `${Math.ceil(bytes / 2 ** 20)} MB`;
 
 function render({ model, el }) {
   const input = Object.assign(element("input"), { type: "file", multiple: true });
@@ -20,10 +21,12 @@ function render({ model, el }) {
 
   async function upload(files) {
     if (!files.length || input.disabled) return;
-    const most = model.get("most_bytes");
-    const huge = files.find(({ size }) => size > most);
-    if (huge) {
-      prompt.textContent = `${huge.name} is over the limit of ${most / 2 ** 20} MB. ${invitation}`;
+    const [bytes, most] = [files.reduce((sum, { size }) => sum + size, 0), model.get("most_bytes")];
+    const what = files.length > 1 ? `${files.length} files of ${megabytes(bytes)} in all` : `${files[0].name} (${megabytes(bytes)})`;
+    if (bytes > most || files.length > model.get("most_files")) {
+      const limits = `the limits are ${megabytes(most)} and ${model.get("most_files")} files`;
+      prompt.textContent = `Did not send ${what}: ${limits}. ${invitation}`;
+      input.value = "";
       return;
     }
     input.disabled = true;
@@ -57,5 +60,3 @@ function render({ model, el }) {
   };
   return () => model.off("msg:custom", acknowledge);
 }
-
-export default { render };

@@ -5,20 +5,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import traitlets
 
 from workbench.trees.limits import MAX_FILE_BYTES
 
-from .assets import asset
+from .assets import module
 from .controls import Message
+from .scripted import Scripted
 
 
-class Upload(anywidget.AnyWidget):
+class Upload(Scripted):
     """A drop zone. `receive` gets the files' paths, which last until the next upload."""
 
-    _esm = asset("dom.js", "upload.js")
-    most_bytes = traitlets.Int(MAX_FILE_BYTES).tag(sync=True)
+    _esm = module("upload.js")
+    most_bytes = traitlets.Int(MAX_FILE_BYTES).tag(sync=True)  # of all the files together
+    most_files = traitlets.Int(100).tag(sync=True)
 
     def __init__(self, receive: Callable[[list[Path]], None], message: Message) -> None:
         super().__init__()

@@ -97,6 +97,13 @@ class Workbench(SessionPanel):
     def open_tab(self, title: str) -> None:
         self.tabs.selected_index = self.tabs.titles.index(_title(title, self.tabs.titles))
 
+    @property
+    def _opened(self) -> Any:
+        return getattr(self, f"{self.tabs.titles[self.tabs.selected_index or 0].lower()}_panel")
+
+    def as_page(self) -> str:
+        return str(self._opened.as_page())
+
     def close(self) -> None:
         """Stop any training and free the widgets. `model` and `runs` stay."""
         if self.comm is not None:
@@ -107,9 +114,8 @@ class Workbench(SessionPanel):
 
     def _wake(self) -> None:
         """Only the tab on show does any work."""
-        index = self.tabs.selected_index or 0
-        opened = getattr(self, f"{self.tabs.titles[index].lower()}_panel")
-        self.tabs.children[index].children = (opened,)
+        opened = self._opened
+        self.tabs.children[self.tabs.selected_index or 0].children = (opened,)
         for panel in self._panels.values():
             if panel is not self.data_panel:
                 panel.wake(panel is opened)

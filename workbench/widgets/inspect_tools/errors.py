@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workbench.model.analysis.mistakes import confusion
-from workbench.model.analysis.subtrees import text_of
+from workbench.model.analysis.mistakes import answers, confusion
+from workbench.model.analysis.subtrees import MOST_NODES, largest_tree, text_of
+from workbench.model.scoring import NOT_FINITE
 
 from ..colours import rank
 from ..controls import button, set_visible
@@ -34,9 +35,7 @@ class Errors(Tool):
 
     def update(self) -> None:
         chooser = self.chooser
-        is_due = (
-            chooser.split.value in chooser.scored or len(chooser.examples) <= MOST_SCORED_UNASKED
-        )
+        is_due = chooser.split.value in chooser.scored or _is_quick_to_score(chooser.examples)
         set_visible(self.score_button, not is_due)
         table = chooser.predictions() if is_due else None
         if table is not None and table is not self.table:
@@ -67,17 +66,24 @@ class Errors(Tool):
             self.update()
 
     def _pick_cell(self, row: int, column: int) -> None:
-        if self.table is None or max(row, column) >= len(self._counts):
+        if self.table is None or row >= len(self._counts) or column >= len(self._counts.T):
             return  # a click on a matrix that has since been replaced
         gold, predicted = self._counts.index[row], self._counts.columns[column]
-        inside = self.table[(self.table["gold"] == gold) & (self.table["predicted"] == predicted)]
+        inside = self.table[(self.table["gold"] == gold) & (answers(self.table) == predicted)]
         self._cell = row, column, f"{shorten(str(gold), 24)} → {shorten(str(predicted), 24)}"
         worst_first = inside.sort_values("loss", ascending=False, kind="stable")
         self.chooser.restrict(self._cell[2], worst_first.index.tolist())
 
 
+def _is_quick_to_score(examples: Any) -> bool:
+    is_few = len(examples) <= MOST_SCORED_UNASKED
+    return is_few and all(largest_tree(example) <= MOST_NODES for example in examples)
+
+
 def _cell(row: Any, column: str) -> object:
     value = row[column]
+    if column != "gold" and not row.get("finite", True):
+        return tag("bdi", NOT_FINITE, class_="wb-miss") if column == "predicted" else "∞"
     if column == "loss":
         return None if pd.isna(value) else f"{value:.2f}"
     if column == "predicted" and "confidence" in row and row["gold"] not in (None, value):
@@ -87,6 +93,8 @@ def _cell(row: Any, column: str) -> object:
 
 def _summary(table: pd.DataFrame) -> str:
     scored = table[table["loss"].notna()]
+    if "finite" in table:
+        return f"the outputs are not finite for {(~table['finite']).sum():,} of {len(table):,}"
     if scored.empty:
         return "no labels to check against"
     if "error" in scored:
@@ -96,8 +104,9 @@ def _summary(table: pd.DataFrame) -> str:
 
 
 def _square(counts: pd.DataFrame) -> pd.DataFrame:
-    classes = sorted({*counts.index, *counts.columns}, key=rank)
-    return counts.reindex(index=classes, columns=classes, fill_value=0)
+    classes = sorted({*counts.index, *(set(counts.columns) - {NOT_FINITE})}, key=rank)
+    others = [name for name in counts.columns if name not in classes]
+    return counts.reindex(index=classes, columns=classes + others, fill_value=0)
 
 
 def _matrix(counts: pd.DataFrame, marked: tuple[int, int] | None) -> Markup | None:
@@ -105,7 +114,7 @@ def _matrix(counts: pd.DataFrame, marked: tuple[int, int] | None) -> Markup | No
         return None
     if len(counts) > _MOST_CLASSES:
         return _commonest(counts, marked)
-    names = [shorten(str(name), 14) for name in counts.index]
+    names = [shorten(str(name), 14) for name in counts.columns]
     upright = (
         "wb-upright" if not all(isinstance(c, Real) or len(str(c)) < 4 for c in counts) else None
     )

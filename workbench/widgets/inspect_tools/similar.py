@@ -55,7 +55,8 @@ class Similar(Tool):
             title = caption("Nearest in training", f"by the selected node's {name}{sampled}")
             self.nearest.show(title, _subtrees(self.table, "similarity"))
         else:
-            self.nearest.show(tag("div", f"The selected node has no {name}.", class_="wb-empty"))
+            words = f"The selected node has no {name}, or one that is not finite."
+            self.nearest.show(tag("div", words, class_="wb-empty"))
         chosen = look["unit"] >= 0
         unit = look["unit"] if chosen else int(np.nan_to_num(state).argmax())
         self.exciting = self._states.most_exciting(unit, ROWS)
