@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from workbench.blocks.base import Block, Named, as_block, fix
-from workbench.blocks.domains import Data, Domain, Relation, bulk, each, subset, take
+from workbench.blocks.domains import Data, bulk, each, subset
 from workbench.blocks.errors import Misfit
 from workbench.blocks.inputs import Get, read_field
+from workbench.blocks.merging import merge
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.rowwise import evaluate_parts, trace_parts
-from workbench.blocks.terms import Term, gather, total
+from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Tracing
 from workbench.blocks.values import (
     Fields,
-    Repeat,
-    Seq,
-    Unknown,
     Value,
     agree,
     describe,
@@ -137,7 +135,7 @@ class Branching(Block):
                     [at.gives(best), at.gives(result)],
                     _agreement_advice(best, result),
                 )
-        return merge(results, links, at)
+        return merge(results, links)
 
     def evaluate(self, given: Value, at: Evaluating) -> Value:
         part = self.case_of(given.values[0] if isinstance(given, Fields) else given)
@@ -152,50 +150,6 @@ def _agreement_advice(first: Value, second: Value) -> str:
             f"to the case that gives {describe(first)}."
         )
     return advice
-
-
-def merge(results: list[Value], links: list[Relation], at: Tracing) -> Value:
-    """Join values on disjoint subsets of a domain. Rows in none of them get zeros."""
-    known = [i for i, result in enumerate(results) if not isinstance(result, Unknown)]
-    if not known:
-        return Unknown()
-    results, links = [results[i] for i in known], [links[i] for i in known]
-    match results[0]:
-        case Term():
-            return total(list(map(gather, results, links)))
-        case Fields(_, names):
-            columns = zip(*(result.values for result in results), strict=True)
-            return Fields(tuple(merge(list(column), links, at) for column in columns), names)
-        case Data(form=form):
-            merged = _merge_data(results, links, None)
-            merged.form = form if all(result.form == form for result in results) else None
-            return merged
-        case Seq():
-            return _merge_sequences(results, links, at)
-        case Repeat():
-            return Repeat(merge([result.value for result in results], links, at))
-    return results[0]
-
-
-def _merge_data(results: list[Data], links: list[Relation], otherwise: Any) -> Data:
-    def compute(*columns: Any) -> list[Any]:
-        merged = [otherwise] * len(columns[0])
-        for index, values in zip(columns[: len(links)], columns[len(links) :], strict=True):
-            for row, value in zip(np.flatnonzero(index >= 0).tolist(), values, strict=True):
-                merged[row] = value
-        return merged
-
-    return bulk(compute, *(link.index for link in links), *results)
-
-
-def _merge_sequences(results: list[Seq], links: list[Relation], at: Tracing) -> Seq:
-    lengths = _merge_data([result.domain.lengths for result in results], links, 0)  # type: ignore[misc]
-    items = Domain(bulk(np.asarray, lengths))
-    item_links = []
-    for result, link in zip(results, links, strict=True):
-        _, inside = subset(bulk(lambda row: row >= 0, take(link.index, items.up)))
-        item_links.append(Relation(inside.index, result.domain, exact=True))
-    return Seq(items, merge([result.item for result in results], item_links, at))
 
 
 class OneOf(Branching):

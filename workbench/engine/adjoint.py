@@ -24,9 +24,8 @@ from workbench.engine.statements import (
     number,
 )
 
-Kept = Callable[[], Expr]  # a forward value, which is stored only if a derivative asks for it
-
 # For each argument: its gradient, from the result's gradient g, the result y and the arguments.
+# Those are called for, so that a forward value is stored only if a derivative needs it.
 DERIVATIVES: dict[str, tuple[Callable[..., Expr], ...]] = {
     "add": (lambda g, y, a, b: g, lambda g, y, a, b: g),
     "sub": (lambda g, y, a, b: g, lambda g, y, a, b: -g),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -192,6 +193,11 @@ class Batch:
     @property
     def seed(self) -> int | None:
         return self.chunk.seed
+
+    @property
+    def own_seed(self) -> int:
+        """A seed that depends only on the shared one and on this batch's examples."""
+        return crc32(self.examples.tobytes(), (self.seed or 0) % 2**32)
 
     def plan(self, program: Program, device: torch.device) -> Plan:
         chunk = self.chunk

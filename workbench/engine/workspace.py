@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 import torch
@@ -81,9 +80,7 @@ class Workspace:
         self._generator = self._generator or torch.Generator(self.like.device)
         if not self._seeded:
             self._seeded = True
-            self._generator.manual_seed(
-                crc32(self.batch.examples.tobytes(), (self.batch.seed or 0) % 2**32)
-            )
+            self._generator.manual_seed(self.batch.own_seed)
         return self._generator
 
     def _part(self, piece: Piece, view: View) -> torch.Tensor:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,6 +36,7 @@ from workbench.engine.gradients import Gradient
 from workbench.engine.running import Pass, Runner, differentiable
 from workbench.model import examples as data_sets
 from workbench.model import inspection, losses, probing, recording, scoring
+from workbench.model.copying import Copyable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ KINDS: dict[str, type[Model]] = {}  # the classes that a saved model may name
 _FOREIGN = "This data was encoded by another model. Pass the examples instead."
 
 
-class Model(nn.Module):
+class Model(Copyable):
     """A torch module built from a design. Its vocabularies and classes come from `data`.
 
     Data is a Treebank, Pairs or a list of any Python examples. The device is CUDA if there is
@@ -111,37 +111,6 @@ class Model(nn.Module):
         self._encoded: dict[int, Encoded] = {}
         self._fixed_parameters: list[tuple[str, nn.Parameter]] | None = None
         self._rebuilt = {*vars(self), "_rebuilt"}
-
-    def __getstate__(self) -> dict[str, Any]:
-        """What a copy or a pickle keeps. The graph and the kernels are made again."""
-        kept = ["dropout", "class_weights", "_modules", "_parameters", "_buffers"]
-        added = vars(self).keys() - self._rebuilt  # by a subclass, or by the user
-        kept += [name for name in added if not hasattr(type(self), name)]
-        return {
-            "origin": (self.design, self.form, self.seed, self.kernels),
-            "attributes": {name: vars(self)[name] for name in kept},
-            "training": self.training,
-        }
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        nn.Module.__init__(self)
-        self._trace(*state["origin"])
-        weights = state["attributes"]["_modules"]["weights"]
-        finish(self.graph, weights.vocabularies)
-        self._adopt(weights, weights.device)
-        vars(self).update(state["attributes"])
-        self.train(state["training"])
-
-    @lasting_tensors()
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        state = self.__getstate__()
-        memo |= {id(fixed): fixed for fixed in (state["origin"], self.vocabularies)}
-        twin = memo[id(self)] = type(self).__new__(type(self))
-        twin.__setstate__(copy.deepcopy(state, memo))
-        return twin
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)
 
     @property
     def device(self) -> torch.device:

@@ -12,6 +12,11 @@ from workbench.transitions.walk import Walk
 from workbench.trees import Tree
 
 
+def check_follow(follow: str) -> None:
+    if follow not in ("model", "oracle"):
+        raise ValueError(f'A trace follows the "model" or the "oracle", not {follow!r}.')
+
+
 def check_traceable(sentence: Tree, forced: Forced, tracks: Collection[str]) -> None:
     if len(sentence) > MAX_TRACED_WORDS:
         raise DataError(f"A trace takes up to {MAX_TRACED_WORDS} words, not {len(sentence):,}.")

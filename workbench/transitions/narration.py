@@ -22,11 +22,6 @@ class Narrator(Protocol):
         """Take the step's action, and add what it did."""
 
 
-def check_follow(follow: str) -> None:
-    if follow not in ("model", "oracle"):
-        raise ValueError(f'A trace follows the "model" or the "oracle", not {follow!r}.')
-
-
 def _number(moves: Moves, action: str) -> int:
     if action not in moves.names:
         near = get_close_matches(str(action), moves.names, 3, 0.3) or moves.names[:3]

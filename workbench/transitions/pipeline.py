@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, overload
-from zlib import crc32
 
 import numpy as np
 import torch
@@ -146,7 +145,7 @@ class Pipeline(Model):
 
     def _prepared(self, batch: Batch, dropout: bool) -> tuple[Batch, dict[str, float]]:
         """The batch as its target unrolls it, and the weight of each component's loss."""
-        seed = crc32(batch.examples.tobytes(), (batch.seed or 0) % 2**32)
+        seed = batch.own_seed
         target = choose_target(self.targets, self.progress, seed)
         weights = target.normalised(self.wirings)
         if target.predicted:

@@ -39,8 +39,7 @@ def trace_pipeline(
     describing.check_traceable(sentence, forced, wirings)
     known = [name for name, w in wirings.items() if has_gold(w.actions.system, sentence)]
     can_follow = ("model", "oracle") if any(wirings[name].output for name in known) else ("model",)
-    if follow not in ("model", "oracle"):
-        raise ValueError(f'A trace follows the "model" or the "oracle", not {follow!r}.')
+    describing.check_follow(follow)
     if follow not in can_follow:
         raise DataError(f"The oracle needs a gold tree, and {sentence} has no answers in it.")
     forced = _in_full(pipeline, sentence, follow, beam, forced, pinned)

@@ -18,9 +18,10 @@ from workbench.blocks.cells import Cell
 from workbench.blocks.domains import Data, Domain, Relation, bulk, each, once, subset, take
 from workbench.blocks.heads import Loss
 from workbench.blocks.layers import Linear, Tanh
+from workbench.blocks.merging import merge
 from workbench.blocks.plain import Evaluating
 from workbench.blocks.sequences import Zip, as_items
-from workbench.blocks.structure import AllOf, Identity, Use, Wire, merge
+from workbench.blocks.structure import AllOf, Identity, Use, Wire
 from workbench.blocks.sweeps import Neighbour, Sweep, previous_link
 from workbench.blocks.terms import Term, pointwise
 from workbench.blocks.tracing import Tracing
@@ -136,7 +137,7 @@ class ByMove(Block):
         if not agree(*results):
             problem = f"the two moves of '{at.path}' give two different types."
             at.fail(problem, list(map(at.gives, results)), "Both go on the stack: make them agree.")
-        return merge(results, links, at)
+        return merge(results, links)
 
     def evaluate(self, given: Value, at: Evaluating) -> Value:
         visit = at.scope[ShiftReduce]

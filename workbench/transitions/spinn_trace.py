@@ -10,8 +10,8 @@ from workbench.blocks.errors import DataError, Misfit
 from workbench.model import scoring
 from workbench.model.recording import compute
 from workbench.transitions.cursors import Cursors
-from workbench.transitions.describing import check_traceable
-from workbench.transitions.narration import check_follow, narrate, way_to
+from workbench.transitions.describing import check_follow, check_traceable
+from workbench.transitions.narration import narrate, way_to
 from workbench.transitions.pipeline_trace import rank
 from workbench.transitions.spinn_moves import BinariseInOrder, brackets, built, derive
 from workbench.transitions.spinn_parsing import MOVES, Tracker, trees_of, with_trees

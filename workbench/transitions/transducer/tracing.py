@@ -9,8 +9,8 @@ import numpy as np
 from workbench.blocks.errors import Misfit
 from workbench.model.recording import compute
 from workbench.transitions.cursors import Cursors
-from workbench.transitions.describing import check_traceable
-from workbench.transitions.narration import check_follow, narrate, way_to
+from workbench.transitions.describing import check_follow, check_traceable
+from workbench.transitions.narration import narrate, way_to
 from workbench.transitions.pipeline_trace import rank
 from workbench.transitions.trace import Choice, Feature, Forced, Link, Step, Trace, Track
 from workbench.transitions.transducer.aligned import align, as_target
