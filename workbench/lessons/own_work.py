@@ -57,9 +57,7 @@ def a_gate_for_each_child(answer: Any) -> str:
     if 2 in nodes:
         raise Wrong("'keep' has one value for each node. It needs one for each child.")
     if gates.min() < 0 or gates.max() > 1:
-        raise Wrong(
-            f"A gate lies between 0 and 1, but 'keep' spans {np.ptp(gates):.2f} from {gates.min():.2f}."
-        )
+        raise Wrong("A gate lies between 0 and 1, but 'keep' goes beyond. Squash it.")
     gate = dict(zip(zip(examples, nodes, strict=True), gates, strict=True))
     if np.allclose(gate[0, 0], gate[0, 1]):
         raise Wrong("'keep' is the same for every child. It should read the child's state.")
