@@ -159,3 +159,10 @@ def test_any_label_table(tmp_path):
             assert None not in labelled.labels
 
     for_seeds(1000, check)
+
+
+def test_half_of_an_escaped_character_is_refused():
+    with pytest.raises(wb.ReadError, match="damaged"):
+        wb.read_text(
+            '# workbench.nodes = {"parents": null, "columns": {"a": ["\\ud800"]}}\na\tX\t0'
+        )

@@ -150,3 +150,13 @@ def test_splitting_into_words_loses_no_character(text):
     words = tokenise(text)
     assert all(words)
     assert "".join(words) == "".join(text.split())
+
+
+def test_other_spellings_of_a_class_are_that_class():
+    assert wb.read_text("text,label\na,caf\u00e9\nb,cafe\u0301\n").labels == ["café"] * 2
+    assert repr(wb.read_text("text,label\na,1.0\nb,\nc,0.0\n").labels) == "[1, None, 0]"
+
+
+@pytest.mark.parametrize("text", ["text,label\nGood.,1\n", "Good.\n", "(1 (2 So) (0 dull))\n"])
+def test_a_markdown_fence_is_not_data(text):
+    assert list(wb.read_text(f"\n```text\n{text}```\n")) == list(wb.read_text(text))

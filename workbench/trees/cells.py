@@ -11,7 +11,7 @@ from .values import from_texts, is_number, plain
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
 # Among numbers these mean "no value". Among words they may well be classes.
 _GAPS = {"na", "n/a", "nan", "null", "none", "-", "?"}
-_LONGEST_NUMBER = 100
+_LONGEST_NORMALISED = 200  # normalising a long text can take quadratic time
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
 # One mark before three digits may be for decimals or thousands. Spaces, or two marks, settle it.
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
@@ -27,7 +27,7 @@ class BadCell(ValueError):
 def cell_text(value: Any) -> str:
     """Return a spreadsheet's or a DataFrame's value as a CSV file would have it."""
     value = plain(value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+    if _is_whole(value):
         value = int(value)
     elif isinstance(value, datetime) and value.time() == time.min:
         value = value.date()
@@ -39,7 +39,10 @@ def cell_values(cells: list[str]) -> list[Any]:
 
     One stray word must not quietly turn a column of scores into classes, so that is an error.
     """
-    texts = [None if not cell or _SPREADSHEET_ERROR.fullmatch(cell) else cell for cell in cells]
+    texts = [
+        None if not cell or _SPREADSHEET_ERROR.fullmatch(cell) else _composed(cell)
+        for cell in cells
+    ]
     spelled = {text: _as_number(text) for text in dict.fromkeys(texts) if text is not None}
     numbers = {text: number for text, number in spelled.items() if number is not None}
     words = [text for text in spelled if text not in numbers and text.lower() not in _GAPS]
@@ -49,12 +52,25 @@ def cell_values(cells: list[str]) -> list[Any]:
         return from_texts(texts)  # classes such as 1, 2 and "more"
     if words:
         cause = f"{quoted(words[0])} is not a plain number such as 1200.5, as the others are"
-        raise BadCell(cells.index(words[0]), cause)
-    _refuse_ambiguous(list(numbers), cells)
-    return from_texts([numbers.get(text or "") for text in texts])
+        raise BadCell(texts.index(words[0]), cause)
+    _refuse_ambiguous(list(numbers), texts)
+    values = from_texts([numbers.get(text or "") for text in texts])
+    # pandas writes the classes 0 and 1 as 0.0 and 1.0 if their column has a gap.
+    if all(value is None or _is_whole(value) for value in values):
+        return [None if value is None else int(value) for value in values]
+    return values
 
 
-def _refuse_ambiguous(numbers: list[str], cells: list[str]) -> None:
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+
+
+def _composed(text: str) -> str:
+    """An accent may be typed as a character of its own, and the class is still the same."""
+    return unicodedata.normalize("NFC", text) if len(text) <= _LONGEST_NORMALISED else text
+
+
+def _refuse_ambiguous(numbers: list[str], cells: list[str | None]) -> None:
     """1,200 is read only if other cells have decimal commas, and 1.200 only if none does."""
     doubtful = [text for text in numbers if _AMBIGUOUS.fullmatch(text)]
     clear = set(numbers).difference(doubtful)
@@ -67,7 +83,7 @@ def _refuse_ambiguous(numbers: list[str], cells: list[str]) -> None:
 
 def _as_number(text: str) -> str | None:
     """Return a number as Python spells it, whatever its minus sign, digits and decimal mark."""
-    if len(text) > _LONGEST_NUMBER:  # normalising a long text can take quadratic time
+    if len(text) > _LONGEST_NORMALISED:
         return None
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if (grouped := _GROUPED.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text):

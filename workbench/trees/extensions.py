@@ -1,13 +1,11 @@
 """Read back phrases and pairs, which our CoNLL-U files hold as JSON in comments."""
 
-import json
-
 from .comments import NODES_KEY, PAIR_KEY
 from .errors import ReadError, quoted
 from .pairs import Pair
 from .source import Found
 from .tree import Tree
-from .values import from_json
+from .values import from_json, parse_json
 
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
@@ -23,7 +21,7 @@ def restore_nodes(found: Found) -> None:
 
 def _with_nodes(flat: Tree) -> Tree:
     meta = dict(flat.meta)
-    stored = json.loads(meta.pop(NODES_KEY))
+    stored = parse_json(meta.pop(NODES_KEY))
     columns = {name: flat.column(name) for name in flat.column_names if name != "word"}
     for name, values in stored["columns"].items():
         if name == "word" or not isinstance(values, list):
@@ -52,7 +50,7 @@ def restore_pairs(found: Found) -> None:
             found.examples[index] = None
             continue
         try:
-            stored = json.loads(a.meta.pop(PAIR_KEY))
+            stored = parse_json(a.meta.pop(PAIR_KEY))
             found.examples[index] = Pair(a, b, from_json(stored["label"]), stored["meta"])
         except _MALFORMED as error:
             found.reject(index, f"the {PAIR_KEY} comment is missing or damaged: {error}")

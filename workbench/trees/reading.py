@@ -1,6 +1,7 @@
 """`read` and `read_text`: choose a reader, then put the labels on."""
 
 import os
+import re
 import textwrap
 import warnings
 from pathlib import Path
@@ -88,6 +89,7 @@ def _read(
 ) -> Treebank | Pairs:
     if format not in (None, *FORMATS):
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    data = _without_fence(data)
     lines = data if is_workbook(data) else source.tidy(data)
     format = format or ("table" if text is not None else guess_format(lines, suffix))
     if format == "table":
@@ -101,6 +103,14 @@ def _read(
     else:
         _read_lines(lines, found, format)
     return _finished(found, label, label_column)
+
+
+def _without_fence(data: bytes) -> bytes:
+    """Text copied from Markdown may still be in its ``` lines. They become blank ones."""
+    opening = re.match(rb"\s*+```\w*+(?=[\r\n])", data)
+    if not (opening and data.rstrip().endswith(b"```")):
+        return data
+    return b"\n" * opening[0].count(b"\n") + data.rstrip()[opening.end() : -3]
 
 
 def _read_lines(data: bytes, found: Found, format: str | None) -> None:

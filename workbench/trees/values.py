@@ -51,7 +51,15 @@ def from_texts(texts: Sequence[str | None]) -> list[Any]:
 def _literal(text: str) -> Any:
     if not (text in ("true", "false") or text.startswith(('"', "[", "{")) or is_number(text)):
         raise ValueError(text)
-    return from_json(json.loads(text))
+    return from_json(parse_json(text))
+
+
+def parse_json(text: str) -> Any:
+    """Raise ValueError also for half of an escaped character, which could not be written again."""
+    value = json.loads(text)
+    if "\\u" in text:
+        to_json(value).encode()
+    return value
 
 
 def from_json(value: Any) -> Any:

@@ -33,7 +33,8 @@ _END = rf"(?!{_LETTER})"
 # Each alternative either reads a bounded way ahead or keeps what it has read, so time is linear.
 _TOKEN = re.compile(
     rf"""
-    ( (?={_LETTER}) (?:
+    \s*+ (?: ([a-z]++) (?<!nt) (?=\s)                                     # most words, for speed
+    | ( (?={_LETTER}) (?:
         (?:https?://|ftp://|mailto:|www\.)
         (?:[.,;:!?']{{0,9}}+ (?:[^\s<>"()\[\].,;:!?']|\(\w*+\)))++
       | [\w.%+-]{{1,64}}+ @ \w++ (?:[.-]\w++)*+                           # e-mail
@@ -53,7 +54,7 @@ _TOKEN = re.compile(
     )
     | ( (?:(?:{_PREFIXES})-(?=[a-z]))? {_LETTER}++
         (?: (?:['&] | (?<=[0-9])[,:](?=[0-9]) | \.(?!(?-i:[A-Z][a-z]|I\s))) {_LETTER}++ )*+ )
-    | (\S)
+    | (\S) )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -76,8 +77,8 @@ def tokenise(text: str) -> list[str]:
     ['"', 'It', 'is', "n't", 'bad', ',', '"', 'he', 'said', '.', 'Really', ':)']
     """
     words: list[str] = []
-    for whole, word, mark in _TOKEN.findall(normalised(text)):
-        words += _parts(word) if word else (whole or mark,)
+    for plain, whole, word, mark in _TOKEN.findall(normalised(text)):
+        words += (whole or mark,) if whole or mark else _parts(plain or word)
     return words
 
 
