@@ -181,9 +181,10 @@ def test_a_small_file_that_describes_a_huge_model_is_refused_under_a_memory_cap(
     for _ in range(6):
         fractal = block("Fractal", fractal, 5)
     layers = {
-        "wide": (block("Linear", 10**12), "limit of 10,000,000"),
+        "wide": (block("Linear", 10**12), "limit of 3,000,000"),
         "square": (block("LSTM", 50_000), "larger than all the weights in the file"),
         "arity": (block("NaryTreeLSTM", 2, arity=10**6), "limit of 32"),
+        "ngrams": (block("NGrams", 10**6), "limit of 10,000"),
         "fractal": (fractal, "limit of 20,000 blocks"),
         "nested": ("[" * 100_000 + "]" * 100_000, "nested too deeply"),
     }

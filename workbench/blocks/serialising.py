@@ -13,9 +13,8 @@ from workbench.vectors import Vectors
 
 # A few bytes of JSON must not set off hours of building. The user's own design has no limits.
 MAX_BLOCKS = 20_000
-MAX_REPEATS = 32
-MAX_SIZE = 10_000_000
-_REPEATS = ("arity", "encoder_layers")
+MAX_SIZE = 3_000_000
+MAX_REPEATS = {"arity": 32, "encoder_layers": 32, "n": 10_000, "block": 10_000}  # by argument
 
 
 class TooLarge(Exception):
@@ -83,7 +82,7 @@ def from_json(value: Any, vectors: Callable[[Any], Vectors]) -> Any:
 def _check_numbers(kind: Any, args: list[Any], named: dict[str, Any]) -> None:
     for place, field in enumerate(dataclasses.fields(kind)):
         value = args[place] if place < len(args) else named.get(field.name)
-        most = MAX_REPEATS if field.name in _REPEATS else MAX_SIZE
+        most = MAX_REPEATS.get(field.name, MAX_SIZE)
         for number in (
             value if isinstance(value, list | tuple) and field.name == "shape" else [value]
         ):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import zlib
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from torch.overrides import TorchFunctionMode
 from workbench.blocks.base import Block, as_block
 from workbench.blocks.building import finish
 from workbench.blocks.embeddings import Embed
+from workbench.blocks.errors import DataError
 from workbench.blocks.serialising import NeedsCode, TooLarge, check_count, from_json, to_json
 from workbench.blocks.sites import place
 from workbench.blocks.tracing import trace
@@ -190,15 +193,22 @@ def _vocabulary(stored: dict[str, Any]) -> Vocabulary:
 def _check_sizes(
     design: Block, form: Any, vocabularies: dict[str, Vocabulary], weights: Tensors
 ) -> None:
-    """Refuse a design that wants more weights than the file has, before they take any memory."""
+    """Refuse a design that does not fit the file's weights, before its own take any memory."""
     graph = trace(place(design), form)
     finish(graph, vocabularies)
-    stored = sum(weight.numel() for weight in weights.values())
+    numbers = sum(weight.numel() for weight in weights.values())
     # Twice, because a block may make a tensor on the way to its weights.
-    with _Allowance(2 * stored) as allowance:
+    with _Allowance(2 * numbers) as allowance:
         for path, (_, make) in graph.makers.items():
             allowance.block = path
             make(torch.Generator(), vocabularies.get(path))
+    for need in graph.vocabularies:
+        with suppress(DataError):  # from a block that takes its values from the data
+            named, stored = need.fit(Counter()), vocabularies[need.path].values
+            # The words of pretrained vectors are followed by others from the data.
+            own = stored if named.coverage is None else stored[: len(named)]
+            if named.values and named.values != own:
+                raise ValueError(f"the vocabulary of '{need.path}' is not the one in the design")
 
 
 class _Allowance(TorchFunctionMode):

@@ -36,6 +36,7 @@ class Checkpoint:
         self._is_ours = self.path.exists()
         self._model: Any = model
         self._options = options
+        self._scores = [] if examples.dev is None else [f"dev_{model.metric}"]
         self._seconds = options.checkpoint_seconds
         self._written = time.monotonic()
         self._identity = _settings(options) | examples.digests()
@@ -74,7 +75,7 @@ class Checkpoint:
             raise ValueError(f"{self.path} is from another run: its model has other vocabularies.")
         try:
             run = _unpack(state["run"], {key: value.to(device) for key, value in tensors.items()})
-            _check_run(run, self._model.state_dict(), self._options)
+            _check_run(run, self._model.state_dict(), self._options, self._scores)
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             raise damaged from error
         self._model.load_state_dict(saved.state_dict())
@@ -99,7 +100,9 @@ def _symbols(model: Any) -> dict[str, Any]:
     return {path: (known.values, known.counts) for path, known in model.vocabularies.items()}
 
 
-def _check_run(run: Any, weights: Mapping[str, torch.Tensor], options: Options) -> None:
+def _check_run(
+    run: Any, weights: Mapping[str, torch.Tensor], options: Options, scores: list[str]
+) -> None:
     """Raise unless every part has its form. The update kernels trust the shapes of their states."""
 
     def require(*conditions: Any) -> None:
@@ -114,7 +117,8 @@ def _check_run(run: Any, weights: Mapping[str, torch.Tensor], options: Options) 
 
     losses, epochs, seconds = run["log"]
     require(losses.ndim == 1, losses.is_floating_point(), type(epochs) is list, numbers([seconds]))
-    require(*(numbers([row["epoch"], row["loss"], row["seconds"]]) for row in epochs))
+    columns = {"epoch", "loss", "seconds", *scores}
+    require(*(columns <= row.keys() and numbers(row.values()) for row in epochs))
     optimizer = run["optimizer"]
     trained = {*optimizer["dense"], *optimizer.get("states", ())}
     require(type(optimizer["dense"]) is list, trained <= weights.keys())
