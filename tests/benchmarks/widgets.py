@@ -1,4 +1,4 @@
-"""Time the workbench in a real JupyterLab. Needs Playwright, chromium on PATH and the CR data.
+"""Time the workbench in a real JupyterLab. Needs Playwright, chromium on PATH, CR and EWT.
 
 Click times are taken in the page, from the click until the answer has been painted. A console
 error or a request to another host ends the benchmark with an error.
@@ -50,6 +50,11 @@ print(spent["drawing"] / (spent["last"] - spent["first"]))
     "steps": "print([bench.runs[-1].log.steps, time.perf_counter()])",
     "few": "few = wb.dataset('reviews', size=100).train\nbench.data = (few, few, few)",
     "many": "bench.data = (wb.Treebank(list(few) * 1000), few, few)",
+    "long": """
+long = max(wb.dataset("ewt").train, key=len)
+copies = [long.replace(words=[str(k), *long.words[1:]], meta={}) for k in range(12)]
+bench.data = (few, copies, few)
+""",
 }
 
 # Act on a control, and give the milliseconds until `watched` reads otherwise and is painted.
@@ -102,11 +107,15 @@ def inspecting(bench, sent):
         expect(inspect.locator(".wb-waves")).to_contain_text(f"wave {wave} of")
     what = f"Messages for {len(nodes)} hovers and {len(waves)} scrubs"
     report(what, str(len(sent)), "0")
+    what_ifs(inspect, "A what-if")
+
+
+def what_ifs(inspect, what):
     press(inspect, "What if")
     expect(field(inspect, "Word")).not_to_have_value("")
     words = ("owls", "good", "bad", "not", "great", "poor", "never", "fine", "very")
     times = [timed(field(inspect, "Word"), ".wb-inspect [data-node]", word) for word in words]
-    report("A what-if", spread(times), "150 ms")
+    report(what, spread(times), "150 ms")
 
 
 def training(bench, run_cell, seconds):
@@ -182,6 +191,13 @@ def measure(page, server, spreadsheet, options):
         run_cell(name)
         expect(shown(bench, ".wb-count")).to_have_text(f"of {count}")
         report(f"Browsing {count} trees", spread(next_trees(bench, ".wb-data")), "the same")
+    run_cell("long")
+    open_tab(bench, "Inspect")
+    inspect = bench.locator(".wb-inspect")
+    field(inspect, "Split").select_option("dev")
+    expect(shown(inspect, ".wb-count")).to_have_text("of 12")
+    report("Another tree of 159 words", spread(next_trees(inspect, ".wb-inspect")), "150 ms")
+    what_ifs(inspect, "A what-if on 159 words")
 
 
 def main():

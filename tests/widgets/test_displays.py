@@ -134,7 +134,7 @@ def test_a_diverged_run_leaves_the_others_readable_and_says_why_it_failed():
     steady, wild = trained(), trained(optimizer="sgd", lr=1e4)
     highest = max(loss for _, loss in steady.curve)
     loss, score = (f["layout"] for f in training_figures({"steady": [steady], "wild": [wild]}))
-    assert highest < loss["yaxis"]["range"][1] < 2 * highest and "diverged" in loss["title"]["text"]
+    assert highest < loss["yaxis"]["range"][1] < 2 * highest and "cut off" in loss["title"]["text"]
     assert score["yaxis"]["autorangeoptions"]["clipmax"] < 1.05
     assert "yaxis" not in training_figures({"a": [steady], "b": [steady]})[0]["layout"]
 

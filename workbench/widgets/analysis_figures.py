@@ -96,7 +96,7 @@ def accuracy_figure(table: pd.DataFrame, measure: str) -> Figure:
     if score == "accuracy":
         above, below = (chart_numbers(abs(table[end] - table[score])) for end in ("high", "low"))
         trace["error_y"] = {"array": above, "arrayminus": below, "thickness": 1, "width": 3}
-        title = f"Accuracy by {measure}, with 95% intervals"
+        title = f"Accuracy by {measure} (95% CI)"
     layout = chart_layout(title, height=240)
     unit = "words" if measure == "length" else "nodes from root to deepest leaf"
     layout["xaxis"] = {"type": "category", "title": _axis_title(unit)}

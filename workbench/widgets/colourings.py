@@ -112,7 +112,8 @@ def _by_prediction(probabilities: list[np.ndarray], classes: list[object]) -> Co
     entries = [
         (str(classes[i]), colours[i]) for i in sorted(listed, key=lambda i: rank(classes[i]))
     ]
-    return Colouring("prediction", paints, swatch_legend(entries, "paler is less sure"))
+    legend = swatch_legend(entries, "paler is less sure") if predicted else None
+    return Colouring("prediction", paints, legend)
 
 
 def _by_value(inspection: "Inspection", path: str) -> Colouring:

@@ -63,7 +63,7 @@ def script(
 
 
 def _comment(words: str) -> list[str]:
-    return textwrap.wrap(words, LINE, initial_indent="# ", subsequent_indent="# ")
+    return textwrap.wrap(words, 76, initial_indent="# ", subsequent_indent="# ")
 
 
 def _design(design: Block) -> tuple[list[str], str]:

@@ -60,7 +60,7 @@ def _fit_to_steady_runs(figure: Figure, runs: Sequence[Any]) -> None:
     if 0 < len(steady) < len(curves):
         top = max(*map(max, steady), *(losses[0] for losses in curves))
         figure["layout"]["yaxis"] = {"autorange": False, "range": [0, 1.15 * top]}
-        figure["layout"]["title"]["text"] += " (cut off where a run diverged)"
+        figure["layout"]["title"]["text"] = "Loss (divergence is cut off)"
         figure["layout"]["uirevision"] += " cut off"
 
 
@@ -76,6 +76,8 @@ def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -
         for index, block in enumerate(taken[0].norms if taken else ())
     ]
     norms = _curves("Gradient norm by block", blocks)
+    if blocks and all(y is None for block in blocks for y in block["y"]):
+        norms = _curves("The gradients are not finite", [])
     norms["layout"]["legend"] = {"font": {"size": 10.5}, "tracegroupgap": 0}
     norms["layout"].setdefault("yaxis", {}).update(type="log", exponentformat="power", dtick=1)
 
@@ -96,6 +98,9 @@ def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -
     levels = [_curves("Learning rate", rates), _curves("Dropout", chances)]
     for figure in levels:
         figure["layout"].setdefault("yaxis", {})["rangemode"] = "tozero"
+    peaks = [max(reading.lr for reading in own) for _, own in named if own]
+    if peaks and max(peaks) > 100 * min(peaks) > 0:
+        levels[0]["layout"]["yaxis"].update(type="log", exponentformat="power")
     return [norms, *(figure for figure in levels if figure["data"])]
 
 

@@ -14,6 +14,8 @@ from .markup import Markup, join, number, shorten, table, tag
 if TYPE_CHECKING:
     import pandas as pd
 
+_FATAL = ("non_finite", "out_of_memory")
+
 
 def status(run: Any, seconds_left: float | None = None) -> Markup:
     """Say where a run stands, above a progress bar."""
@@ -41,8 +43,8 @@ def status(run: Any, seconds_left: float | None = None) -> Markup:
 
 
 def _causes(run: Any) -> list[Any]:
-    """Why a run failed is the first of its findings."""
-    return getattr(run, "findings", [])[:1] if run.status == "failed" else []
+    """The findings that ended the run. They come before the others."""
+    return [found for found in getattr(run, "findings", []) if found.kind in _FATAL]
 
 
 def _best_score(run: Any) -> str:
@@ -95,7 +97,7 @@ def findings_or_none(run: Any) -> Markup:
     found = findings(run)[len(_causes(run)) :]
     ended = {
         "finished": "Nothing wrong was found.",
-        "failed": "The run ended with the error above.",
+        "failed": "The run ended with an error.",
     }
     words = ended.get(run.status, "Nothing wrong so far.")
     return join(found) if found else tag("div", words, class_="wb-muted")

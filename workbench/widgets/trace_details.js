@@ -137,7 +137,7 @@ function rivalsPart({ track, step }, player) {
     const actions = last.map((action, k) => element(parts !== null && first + k >= parts ? "b" : "span", "", ` ${action}`));
     const path = element("span", "wb-path", element("bdi", "", first ? "…" : "", ...actions));
     const fate = parts === null ? element("span") : button(`parts at ${parts}`, () => player.go(track.start + parts), "Go to where it leaves the winner", "wb-plain");
-    const figure = Object.assign(element("span", "wb-number", score?.toFixed(2) ?? "–"), { title: "Log-probability" });
+    const figure = Object.assign(element("span", "wb-number", score?.toFixed(2).replace("-0.00", "0.00") ?? "–"), { title: "Log-probability" });
     return element("div", "wb-rival", path, shareBar(weights[rank] / total), figure, wins ? badge("wins", "running") : fate);
   });
   return rows.length ? section("beam", "Beam after this step", element("div", "wb-rivals", ...rows)) : null;
