@@ -1,0 +1,1 @@
+"""The published tasks of docs/results.md."""
