@@ -17,7 +17,7 @@ def test_the_binary_task_has_the_published_sizes(data_dir):
 def test_the_baseline_with_phrase_labels_ignores_the_tree():
     design, _ = recipes.sst_from_encoder(wb.Embed("word", 8))["mean of words, phrase labels"]
     trees = wb.Treebank(
-        wb.Tree.from_nodes("abc", parents, node_labels=[0, 1, 0, 1, 0])
+        wb.Tree.from_nodes(list("abc"), parents, node_labels=[0, 1, 0, 1, 0])
         for parents in ([3, 3, 4, 4, -1], [4, 3, 3, 4, -1])
     )
     left, right = wb.Model(design, trees).predict(trees)["p(0)"]
