@@ -16,7 +16,7 @@ from workbench.training.log import Log
 from workbench.training.optimizer import Evaluation
 from workbench.training.options import Options
 from workbench.training.protocol import Encoded, Trainable
-from workbench.training.readings import Reading, Readings, block_norms
+from workbench.training.readings import BlockNorms, Reading, Readings
 from workbench.training.row_wise import RowWiseOptimizer
 from workbench.training.schedule import Schedule, dropout_lines
 from workbench.training.torch_optimizer import TorchOptimizer
@@ -89,7 +89,7 @@ class Loop:
             diagnosis.watch(evaluation[1])
         step, scale = self.log.steps + 1, self._scale()
         if read:  # now, since the optimizer overwrites the gradients
-            norms = block_norms(evaluation[1], self.optimizer.blocks)
+            norms = BlockNorms(evaluation[1], self.optimizer.blocks)
             lr, dropout = self.optimizer.lr * scale, dict(self.model.dropout)
             self.readings.add(Reading(step, self.log.epochs_done, lr, dropout, norms))
         self.log.add(self.optimizer.step(evaluation, step, scale, evaluate))

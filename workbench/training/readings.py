@@ -1,7 +1,8 @@
 """The learning rate, the dropout and each block's gradient norm, read now and then."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,7 +21,7 @@ class Reading(NamedTuple):
     epoch: float
     lr: float
     dropout: dict[str, float]
-    norms: dict[str, float]
+    norms: Mapping[str, float]
 
 
 class Readings:
@@ -52,12 +53,30 @@ class Readings:
         return pd.DataFrame(rows, columns=None if rows else ["step", "epoch", "lr"])
 
 
-def block_norms(gradients: Mapping[str, Gradient], blocks: Mapping[str, str]) -> dict[str, float]:
-    """Return the length of each block's gradient. `blocks` gives each trained weight's block."""
-    trained = {name: gradient for name, gradient in gradients.items() if name in blocks}
-    tensors = [each.values if isinstance(each, Rows) else each for each in trained.values()]
-    lengths = torch.stack(torch._foreach_norm(tensors)).tolist() if tensors else []
-    norms = dict.fromkeys(blocks.values(), 0.0)
-    for name, length in zip(trained, lengths, strict=True):
-        norms[blocks[name]] = math.hypot(norms[blocks[name]], length)
-    return norms
+class BlockNorms(Mapping[str, float]):
+    """The length of each block's gradient. `blocks` gives each trained weight's block.
+
+    The lengths stay on the device until they are looked at, so that a step never waits for them.
+    """
+
+    def __init__(self, gradients: Mapping[str, Gradient], blocks: Mapping[str, str]) -> None:
+        trained = {name: gradient for name, gradient in gradients.items() if name in blocks}
+        tensors = [each.values if isinstance(each, Rows) else each for each in trained.values()]
+        self._blocks, self._names = blocks, list(trained)
+        self._lengths = torch.stack(torch._foreach_norm(tensors)) if tensors else torch.zeros(0)
+
+    @cached_property
+    def _norms(self) -> dict[str, float]:
+        norms = dict.fromkeys(self._blocks.values(), 0.0)
+        for name, length in zip(self._names, self._lengths.tolist(), strict=True):
+            norms[self._blocks[name]] = math.hypot(norms[self._blocks[name]], length)
+        return norms
+
+    def __getitem__(self, block: str) -> float:
+        return self._norms[block]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._norms)
+
+    def __len__(self) -> int:
+        return len(self._norms)
