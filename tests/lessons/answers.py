@@ -61,7 +61,7 @@ ANSWERS = {
         ("moves_most = 'forget'", "Choose among"),
     ],
     "3.3": [
-        (("doubt", "believe"), RIGHT),
+        ("sentence = 'I do not believe the soup was fresh'", RIGHT),
         (("not doubt", "really think"), "cannot see 'not'"),
         (("doubt the soup", "think the fish"), "inside the clause"),
         (("I do", "We did"), "exactly one word"),

@@ -82,7 +82,7 @@ def what_negation_moves_most(answer: Any, model: Model, plain: Tree, negated: Tr
 
 @exercise("3.3", "Look at the equation for the forget gate. What are the only things it reads?")
 def what_a_forget_gate_sees(answer: Any, model: Model, original: Tree) -> str:
-    words = expect(answer, str, "a sentence, in quotes").replace(".", " .").split()
+    words = [*expect(answer, str, "a sentence, in quotes").rstrip(" .").split(), "."]
     if len(words) != len(original):
         raise Wrong(f"Keep all {len(original)} words in place: {' '.join(original.words)}")
     changed = [old for old, new in zip(original.words, words, strict=True) if old != new]

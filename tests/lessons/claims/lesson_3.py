@@ -11,7 +11,7 @@ def claim_the_verdict_turns(model, denied):
 
 
 def claim_the_output_gate_closes(gates):
-    """On average, the output gate closes on the units that carried the praise."""
+    """closes on some of the units that carried the praise, so their mean falls"""
     before, after = gates.loc["mean"]
     assert after < before - 0.15, (before, after)
 

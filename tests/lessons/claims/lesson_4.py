@@ -13,7 +13,7 @@ def claim_the_tallest_decides(model, batch, nodes):
 
 
 def claim_batching_changes_no_result(gap, together):
-    """the difference is only rounding"""
+    """any difference is only rounding"""
     assert gap < 1e-5 < 1e-3 < together.std(), gap
 
 

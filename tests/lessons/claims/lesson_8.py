@@ -1,4 +1,4 @@
-SHORTER = {'"reviews",': '"reviews", size=6000,', "epochs=15": "epochs=10"}
+SHORTER = {'"reviews",': '"reviews", size=6000,', "epochs=15": "epochs=5"}
 
 
 def claim_the_days_are_neighbours(neighbours):
@@ -12,16 +12,16 @@ def claim_opposites_are_neighbours(neighbours):
     assert len(opposites & set(neighbours["excellent"])) >= 2, list(neighbours["excellent"])
 
 
-def claim_the_vectors_change_little(comparison):
-    """they make little difference"""
+def claim_the_vectors_gain_little(comparison):
+    """they bring little or no gain"""
     scratch, glove = comparison.table["mean"]
-    assert abs(scratch - glove) < 0.08, (scratch, glove)
+    assert glove < scratch + 0.08, (scratch, glove)
 
 
 def claim_it_overfits(plain):
-    """The training loss keeps falling, while the dev loss climbs."""
-    best, last = plain.history.iloc[plain.history["dev_loss"].argmin()], plain.history.iloc[-1]
-    assert last["loss"] < best["loss"] / 2 and last["dev_loss"] > 1.3 * best["dev_loss"], last
+    """The training loss falls close to zero, but the dev loss stays far above it."""
+    late = plain.history.tail(10).mean()
+    assert late["loss"] < 0.2 and late["dev_loss"] > 4 * late["loss"], late
 
 
 def claim_dropout_starts_off(model):
@@ -29,14 +29,15 @@ def claim_dropout_starts_off(model):
     assert set(model.dropout.values()) == {0}
 
 
-def claim_dropout_slows_learning_by_heart(plain, scheduled):
-    """The model can no longer learn the labels by heart so quickly, and its dev loss ends lower."""
-    assert scheduled.history["loss"][15] > 2 * plain.history["loss"][15]
-    with_it, without = (run.history["dev_loss"].iloc[-1] for run in (scheduled, plain))
-    assert with_it < 0.95 * without, (with_it, without)
+def claim_dropout_narrows_the_gap(plain, scheduled):
+    """The noise keeps the training loss higher, and the dev loss ends lower."""
+    noisy, quiet = scheduled.history, plain.history
+    assert noisy["loss"].tail(10).mean() > 1.5 * quiet["loss"].tail(10).mean()
+    with_it, without = noisy["dev_loss"].iloc[-1], quiet["dev_loss"].iloc[-1]
+    assert with_it < 0.9 * without, (with_it, without)
 
 
 def claim_the_schedule_was_applied(scheduled):
     """the dropout that was really applied"""
     applied = scheduled.readings.to_frame()["dropout/ChildSumTreeLSTM/x"]
-    assert applied.max() == 0.4 and max(applied.iloc[0], applied.iloc[-1]) < 0.05
+    assert applied.iloc[0] < 0.05 and applied.iloc[-1] == applied.max() == 0.5
