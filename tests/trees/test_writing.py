@@ -160,3 +160,8 @@ def test_empty_nodes_go_with_the_enhanced_graph():
 
     cleared = ids(tree.replace(columns={"deps": None}) for tree in trees)
     assert cleared == [name for name in ids(trees) if "." not in name] != ids(trees)
+
+
+def test_brackets_with_a_comment_of_pairs_are_still_written_as_trees():
+    trees = wb.read_text('# workbench.pair = {"label": 1, "meta": {}}\n(1 So)\n(0 dull)')
+    assert list(wb.read_text(trees.to_conllu())) == list(trees)

@@ -3,7 +3,7 @@
 import re
 
 from . import limits
-from .comments import parse_comments
+from .comments import PAIR_KEY, parse_comments
 from .errors import quoted
 from .phrases import PhraseBuilder
 from .source import Found, too_many_nodes, too_many_sentences
@@ -57,7 +57,9 @@ class _Reader:
                 place = self._next_at_margin(max(start, bad.place))
             else:
                 for opening, builder in builders:
-                    self.found.add(builder.tree(parse_comments(comments)), self._line_at(opening))
+                    meta = parse_comments(comments)
+                    meta.pop(PAIR_KEY, None)  # written to CoNLL-U, it would pair the trees up
+                    self.found.add(builder.tree(meta), self._line_at(opening))
             comments = []
 
     def _run(self, start: int) -> tuple[list[tuple[int, PhraseBuilder]], int]:
