@@ -12,7 +12,7 @@ def asset(*names: str) -> str:
 
 def module(*scripts: str, render: str = "render") -> str:
     """Return a widget's module, from scripts that define its function `render({ model, el })`."""
-    export = f"export default {{ initialize, render: {render} }};\n"
+    export = f"export default {{ initialize, render: followingClasses({render}) }};\n"
     return f"{asset('dom.js', 'late_start.js', *scripts)}\n{export}"
 
 

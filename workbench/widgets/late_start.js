@@ -17,3 +17,10 @@ async function recoverFromLateStart(model) {
 function initialize({ model }) {
   recoverFromLateStart(model).catch(() => {});
 }
+
+// Among what was missed may be the widget's classes, which anywidget applies only at the start.
+const followingClasses = (render) => (view) => {
+  follow(view.model, "_dom_classes", () => view.el.classList.add(...view.model.get("_dom_classes")));
+  view.el.classList.add(...(view.model.get("_dom_classes") ?? []));
+  return render(view);
+};

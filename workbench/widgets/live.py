@@ -35,8 +35,8 @@ class ChartsView(Panel):
     def reserve(self, count: int) -> None:
         """Make charts before they are needed.
 
-        anywidget gives up on a widget that takes two seconds to start, as one can on a slow
-        machine if it arrives while the page is busy with plotly.
+        One that arrives while the page is busy with plotly can miss anywidget's time limit, and
+        then has to ask for its state again.
         """
         self._made += [Chart() for _ in range(count - len(self._made))]
 
