@@ -75,7 +75,7 @@ def a_step_with_the_maximum(answer: Any) -> str:
 
 @exercise("2.2", "Copy the lesson's cell. Only one block in it has to change: type wb.M and Tab.")
 def a_cell_deaf_to_repetition(answer: Any) -> str:
-    cell = expect(answer, Block, "a cell made of blocks")  # type: ignore[type-abstract]
+    cell = expect(answer, Block, "a cell made of blocks")
     trees = list(_PROBES.values())
     with torch.no_grad():
         roots = Model(Embed("word", 16) >> cell >> Root(), trees).eval()(trees)
