@@ -142,7 +142,8 @@ def _browser(examples: Any, at: Sequence[int] | None = None) -> Markup:
     places, trees = range(len(examples)) if at is None else at, sample_trees(examples)
     if not len(places):
         raise ValueError("There are no examples to save.")
-    scenes, nodes, classes = [], 0, node_classes(trees)
+    scenes: list[dict[str, Any]] = []
+    nodes, classes = 0, node_classes(trees)
     for place in places[:MOST_SAVED_EXAMPLES]:
         nodes += sum(t.node_count for t in trees_in(examples[place]) if t.node_count <= MOST_NODES)
         if scenes and nodes > MOST_SAVED_NODES:
