@@ -1,18 +1,41 @@
+"""The quick start and an exercise, as a student sees them. tests/lessons checks their results."""
+
+import shutil
+
+from tests.widgets.lab import shown
 from workbench.bundled import bundled
 
 
-def test_the_quick_start_runs_and_the_tree_beats_the_bag_of_words(require, tmp_path):
-    nbclient, nbformat = require("nbclient"), require("nbformat")
-    notebook = nbformat.read(bundled("notebooks") / "00-quick-start.ipynb", as_version=4)
-    last = "print(model.evaluate(data.test)['accuracy'], bag.evaluate(data.test)['accuracy'])"
-    notebook.cells.append(nbformat.v4.new_code_cell(last))
-    nbclient.execute(notebook, cwd=tmp_path, timeout=300, store_widget_state=False)
+def run_all(server, page, name):
+    """Open a notebook of the server's folder, choose Run All Cells, and wait for the last one."""
+    _, address, token = server
+    page.goto(f"{address}lab/workspaces/{name[:2]}/tree/{name}?token={token}")
+    page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
+    prompts = page.locator(".jp-CodeCell .jp-InputPrompt")
+    prompts.last.filter(has_text=f"[{prompts.count()}]").wait_for()
+    return page.locator(".jp-Notebook")
 
-    tree, bag = map(float, notebook.cells[-1].outputs[0].text.split())
-    assert tree >= 0.95
-    assert tree - bag >= 0.15
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert not [output.text for output in outputs if output.get("name") == "stderr"]
-    pictures = [output.get("data", {}).get("image/svg+xml", "") for output in outputs]
-    assert sum("Dev accuracy" in picture for picture in pictures) == 2
-    assert any("paler is less sure" in picture for picture in pictures)
+
+def test_run_all_draws_every_view_of_the_quick_start(server, page):
+    from playwright.sync_api import expect
+
+    shutil.copy(bundled("notebooks") / "00-quick-start.ipynb", server[0])
+    notebook = run_all(server, page, "00-quick-start.ipynb")
+    expect(shown(notebook, ".wb-badge.wb-finished")).to_have_count(2)
+    expect(shown(notebook, ".wb-charts .js-plotly-plot")).to_have_count(4)
+    expect(notebook).to_contain_text("paler is less sure")
+    expect(shown(notebook, ".wb-bench .wb-inspect")).to_be_visible()
+    expect(notebook.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
+
+
+def test_a_verdict_keeps_its_hint_folded_and_a_students_text_as_text(notebook):
+    from playwright.sync_api import expect
+
+    text = "<img src=x onerror=alert(1)> $x$ and $y$"
+    verdict = notebook(f"from workbench.lessons import check\ncheck('1.1', {text!r})").run(0)
+    expect(verdict).to_contain_text(text)
+    assert "Find the root" not in verdict.inner_text()
+    verdict.locator("summary").click()
+    assert "Find the root" in verdict.inner_text()
