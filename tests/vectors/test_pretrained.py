@@ -100,7 +100,7 @@ def test_a_model_that_brings_its_own_code_is_refused(folder, tmp_path):
     classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
     (tmp_path / "own.py").write_text("raise SystemExit('this ran')")
-    with pytest.raises(ValueError, match="custom code"):
+    with pytest.raises(ValueError, match="trust_remote_code"):
         WordFeatures(tmp_path)([["owl"]])
 
 
