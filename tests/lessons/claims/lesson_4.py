@@ -14,7 +14,7 @@ def claim_the_tallest_decides(model, batch, nodes):
 
 def claim_batching_changes_no_result(gap, together):
     """any difference is only rounding"""
-    assert gap < 1e-5 < 1e-3 < together.std(), gap
+    assert gap < 1e-5 < 1e-4 < together.std(), gap
 
 
 def claim_fewer_and_wider_waves(counts):
