@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.manual import ROOT, examples_of, run_page
+from tests.manual import ROOT, examples_of, folder_of, run_page
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
@@ -39,6 +39,23 @@ def test_transitions():
 def test_spinn_and_transducer():
     names = run_page("docs/spinn-and-transducer.md")
     assert names["listener"].evaluate(names["examples"][:50])["accuracy"] > 0.9
+
+
+def test_traces():
+    assert run_page("docs/traces.md")["forced"].tracks[-1].steps[2].forced
+    assert (folder_of("docs/traces.md") / "trace.html").exists()
+
+
+def test_inspecting():
+    run_page("docs/inspecting.md")
+    saved = {path.name for path in folder_of("docs/inspecting.md").iterdir()}
+    assert {"tree.svg", "tree.tex", "tree.html"} <= saved
+
+
+def test_composing():
+    names = run_page("docs/composing.md")
+    assert "Residual" in names["panel"].editor.palette.groups["Your blocks"]
+    assert "Max" in (folder_of("docs/composing.md") / "design.html").read_text(encoding="utf-8")
 
 
 def test_links_lead_somewhere():

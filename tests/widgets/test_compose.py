@@ -1,6 +1,5 @@
 """The Compose panel's logic, driven by the commands that its page sends."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -224,12 +223,3 @@ def test_a_parser_is_not_taken_for_a_broken_design(panel, data):
     assert panel.editor.diagram["status"] == "pipeline"
     do(panel, "add", group="Recipes", title="Bag of words")
     assert panel.editor.diagram["status"] == "fits"
-
-
-def test_the_manual_runs_as_written(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "composing.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = run_afresh("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)))
-    assert "Residual" in names["panel"].editor.palette.groups["Your blocks"]
-    assert "Max" in Path("design.html").read_text(encoding="utf-8")
-    names["panel"].close()

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -225,14 +224,6 @@ def test_every_tool_works_or_says_why_not(opened, trees, kind, refusals):
                 make()
         else:
             assert make()[1]
-
-
-def test_the_manual_runs_as_written(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page, names = Path(__file__).parents[2] / "docs" / "inspecting.md", {}
-    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
-        exec(example, names)
-    assert {"tree.svg", "tree.tex", "tree.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
 def test_every_tool_says_that_a_diverged_models_outputs_are_not_finite(panel):

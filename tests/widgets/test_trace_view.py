@@ -1,9 +1,7 @@
 """The trace widgets, driven from Python."""
 
 import gc
-import re
 import weakref
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -105,13 +103,3 @@ def test_closing_the_panel_frees_it_and_its_trace(parser, trees):
     del panel
     gc.collect()
     assert [each() for each in held] == [None] * 3
-
-
-def test_the_manual_runs_as_written(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "traces.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, names)
-    assert names["forced"].tracks[-1].steps[2].forced
-    assert (tmp_path / "trace.html").exists()
