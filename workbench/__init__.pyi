@@ -130,5 +130,7 @@ from .widgets.data_panel import DataPanel as DataPanel
 from .widgets.inspect_panel import InspectPanel as InspectPanel
 from .widgets.session import Session as Session
 from .widgets.trace_panel import TracePanel as TracePanel
+from .widgets.trace_view import TraceView as TraceView
 from .widgets.train_panel import TrainPanel as TrainPanel
+from .widgets.tree_view import TreeView as TreeView
 from .widgets.workbench import Workbench as Workbench

@@ -35,3 +35,16 @@ def save_figure(obj: Any, path: str | os.PathLike[str], **look: Any) -> None:
     from workbench.widgets.scene import Scene
 
     save(Scene(obj), path, **look)
+
+
+class Viewable:
+    """Displays itself in a notebook, and saves that view."""
+
+    __slots__ = ()
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return mimebundle(self)
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Save the view as one HTML file that needs neither a kernel nor a network."""
+        save_html(self, path)

@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -183,3 +185,10 @@ def test_a_file_of_each_format_version_predicts_the_same_for_ever(version):
     assert list(table) == list(expected["predictions"])
     for name, column in expected["predictions"].items():
         assert table[name].tolist() == pytest.approx(column, abs=1e-5)
+
+
+def test_loading_leaves_torchs_compiler_unimported():
+    code = (
+        "import sys, workbench as wb; wb.Parser.english(); sys.exit('torch._dynamo' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -228,3 +228,8 @@ def test_bad_data_and_options():
             pipeline.parse(given)
     with pytest.raises(ValueError, match="beam must be"):
         pipeline.parse(TREES, beam=0)
+
+
+def test_a_bad_word_is_reported_with_its_sentence():
+    with pytest.raises(wb.DataError, match="Sentence 1: "):
+        wb.Parser.english().parse([["fine"], ["a", ""]])

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
-from workbench.trees.words import tokenise
+from workbench.trees.words import _parts, tokenise
 
 WORDS = [["Good", ",", "really", "."], ["It", "is", "n't"]]
 
@@ -160,3 +160,12 @@ def test_other_spellings_of_a_class_are_that_class():
 @pytest.mark.parametrize("text", ["text,label\nGood.,1\n", "Good.\n", "(1 (2 So) (0 dull))\n"])
 def test_a_markdown_fence_is_not_data(text):
     assert list(wb.read_text(f"\n```text\n{text}```\n")) == list(wb.read_text(text))
+
+
+def test_only_words_that_nltk_leaves_whole_are_kept_from_it(data_dir):
+    from nltk.tokenize import NLTKWordTokenizer
+
+    split = NLTKWordTokenizer().tokenize
+    seen = {word for tree in wb.dataset("ewt").dev for word in tree.text.split() if word.isalpha()}
+    for word in seen | {"Cannot", "gimme", "lemme", "gonna", "wanna", "GOTTA"}:
+        assert list(_parts(word)) == split(word)

@@ -223,10 +223,19 @@ class _Allowance(TorchFunctionMode):
         if getattr(func, "__name__", "") in ("normal_", "uniform_"):
             return args[0] if args else kwargs["tensor"]
         if func in _FACTORIES:
-            self.left -= func(*args, **kwargs | {"device": "meta"}).numel()
+            self.left -= _numbers_made(func, *args, **kwargs)
             if self.left < 0:
                 raise ValueError(f"'{self.block}' is larger than all the weights in the file")
         return func(*args, **kwargs)
+
+
+def _numbers_made(factory: Any, *args: Any, **kwargs: Any) -> int:
+    # Any factory but `empty` would import torch's Python kernels for "meta", which takes a second.
+    if factory is torch.eye:
+        args = args[0], args[-1]
+    elif factory is torch.full:
+        args = args[:1]
+    return torch.empty(*args or [kwargs["size"]], device="meta").numel()
 
 
 def load(path: str | os.PathLike[str], design: Block | None = None, device: Any = None) -> Model:

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench import display
+from workbench.display import Viewable
 from workbench.training.examples import labels_of, rereadable, take
 from workbench.training.run import Run
 from workbench.trees.splitting import split_indices
 
 
-class Comparison:
+class Comparison(Viewable):
     """`.table` has a row per design, `.scores` a row per run, and `.runs` the runs by design."""
 
     def __init__(
@@ -138,13 +138,6 @@ class Comparison:
     def __repr__(self) -> str:
         done = f"{len(self._rows)} of {self.planned} runs, scored on {self.scored_on}"
         return f"Comparison: {done}\n{self.table.round(4).to_string()}"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return display.mimebundle(self)
-
-    def save_html(self, path: Any) -> None:
-        """Save the table and the overlaid curves as one page."""
-        display.save_html(self, path)
 
 
 def _entries(designs: Any) -> dict[str, tuple[Any, Mapping[str, Any]]]:

@@ -32,7 +32,7 @@ class TrainingWarning(UserWarning):
     """Training could not go on. The model is still usable, and the run's findings say why."""
 
 
-class Run:
+class Run(display.Viewable):
     """The training of one model: start it with `fit`, `stop` it, and `fit` again to resume.
 
     The keywords are the fields of `Options`.
@@ -143,13 +143,6 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run: {self}"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return display.mimebundle(self)
-
-    def save_html(self, path: Any) -> None:
-        """Save the curves, scores and findings as one page."""
-        display.save_html(self, path)
 
     def stop(self) -> None:
         """End after the current batch. Any thread may call this."""

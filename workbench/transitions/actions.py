@@ -69,6 +69,10 @@ class Actions:
         only_roots: Sequence[int] = (),
     ) -> None:
         self.system, self.labels = system, [tuple(label) for label in labels]
+        if {len(label) for label in labels} - {len(system.columns)}:
+            raise ValueError(f"each label of {system.name} needs a value for {system.columns}")
+        if not {*roots, *only_roots} <= set(range(len(labels))):
+            raise ValueError("the labels of roots must be among the labels")
         moves = system.moves
         pairs = [(k, -1) for k, move in enumerate(moves) if move not in system.labelled]
         pairs += [(moves.index(m), k) for k in range(len(labels)) for m in system.labelled]

@@ -20,9 +20,9 @@ def as_sentence(given: Any, name: str = "The sentence") -> Tree:
         words = words if len(words) > MAX_WORDS else tokenise(given)
         if not words:
             raise DataError(f"{name} is empty.")
-        given = Tree(words, meta={"text": " ".join(given.split())})
+        given = _unparsed(words, {"text": " ".join(given.split())}, name)
     elif isinstance(given, list | tuple) and given and all(isinstance(w, str) for w in given):
-        given = Tree(given)
+        given = _unparsed(given, None, name)
     if not isinstance(given, Tree):
         raise DataError(f"{name} must be text, a list of words or a Tree, not {given!r:.60}.")
     if len(given) > MAX_WORDS:
@@ -31,6 +31,13 @@ def as_sentence(given: Any, name: str = "The sentence") -> Tree:
             "Split it into sentences first."
         )
     return given
+
+
+def _unparsed(words: Iterable[str], meta: dict[str, str] | None, name: str) -> Tree:
+    try:
+        return Tree(words, meta=meta)
+    except ValueError as error:
+        raise DataError(f"{name}: {error}") from None
 
 
 def as_sentences(data: Iterable[Any]) -> list[Tree]:

@@ -6,7 +6,6 @@ counting on from the words, one of `Trace.phrases`.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -122,7 +121,7 @@ class Track:
 
 
 @dataclass(repr=False)
-class Trace:
+class Trace(display.Viewable):
     """Each step of each component on one input. It displays itself as a player."""
 
     words: list[str]  # or a transducer's input frames, as text
@@ -208,10 +207,3 @@ class Trace:
         lines = [f"Trace of {' '.join(self.words)!r}, following the {self.follows}"]
         lines += [f"  {t.name}: {' '.join(step.action for step in t.steps)}" for t in self.tracks]
         return "\n".join([*lines, *self.notes])
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return display.mimebundle(self)
-
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Save the player as one page that needs neither a kernel nor a network."""
-        display.save_html(self, path)

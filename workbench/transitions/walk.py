@@ -150,4 +150,4 @@ class Walk:
         return annotated(self.sentence, self.actions.annotation(*self.state.answers()))
 
     def __repr__(self) -> str:
-        return f"Stack: {' '.join(self.stack)} | Input: {' '.join(self.buffer)}"
+        return f"Stack: {' '.join(self.stack)} | Buffer: {' '.join(self.buffer)}"

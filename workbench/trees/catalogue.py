@@ -1,9 +1,12 @@
 """Data sets by name: generated ones, and published ones that are found on disk or downloaded."""
 
 import operator
+import os
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self
+
+from workbench import display
 
 from . import downloads
 from .addition import generate_addition
@@ -35,6 +38,10 @@ class Dataset:
     def made_by(self, code: str) -> Self:
         object.__setattr__(self, "code", code)
         return self
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Save each split's summary and first trees as one page that needs no network."""
+        display.save_html(self, path)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.train):,} train, {len(self.dev):,} dev, {len(self.test):,} test"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 
 import numpy as np
 
+from workbench.display import Viewable
+
 from .errors import ReadError
 from .labels import labelled
 from .splitting import split_indices
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 Example = TypeVar("Example", "Tree", "Pair")
 
 
-class Collection(Generic[Example]):
+class Collection(Viewable, Generic[Example]):
     """An immutable sequence of examples. Every method that changes something returns a new one."""
 
     _holds: ClassVar[type]
@@ -109,8 +111,3 @@ class Collection(Generic[Example]):
           `column` says which column, if that is not plain.
         """
         return self._with(labelled(self._examples, labels, column))
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from workbench import display
-
-        return display.mimebundle(self)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from workbench.display import Viewable
+
 from .collection import Collection
 from .comments import PAIR_KEY
 from .summary import Summary, summarise
@@ -14,7 +16,7 @@ from .values import plain, to_json
 
 
 @dataclass(frozen=True, init=False)
-class Pair:
+class Pair(Viewable):
     """Two trees with one label. It unpacks as `a, b = pair`."""
 
     a: Tree
@@ -47,11 +49,6 @@ class Pair:
 
     def __getitem__(self, index: int) -> Tree:
         return (self.a, self.b)[index]
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from workbench import display
-
-        return display.mimebundle(self)
 
 
 class Pairs(Collection[Pair]):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import labels, limits, parallel, source
+from .allocating import collector_paused
 from .brackets import read_brackets
 from .conll import read_conll
 from .errors import ReadError
@@ -52,7 +53,8 @@ def read(
     if os.path.isdir(file) or (suffix in parallel.SUFFIXES and format is None):
         parallel.read_parallel(file, found)
         return _finished(found, label, label_column)
-    return _read(source.load(path), found, suffix, label, text, label_column, sheet, format)
+    with collector_paused():
+        return _read(source.load(path), found, suffix, label, text, label_column, sheet, format)
 
 
 def read_text(

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from .allocating import collector_paused
 from .pairs import Pair, Pairs
 from .tree import Tree
 from .treebank import Treebank
@@ -40,7 +41,8 @@ def _each(transform: Callable[[Tree], Tree], given: Any) -> Any:
     if isinstance(given, Pair):
         return given.replace(a=_each(transform, given.a), b=_each(transform, given.b))
     if isinstance(given, Treebank | Pairs):
-        examples = [_each(transform, example) for example in given]
+        with collector_paused():
+            examples = [_each(transform, example) for example in given]
         return type(given)(examples, skipped=given.skipped)
     raise TypeError(f"expected a Tree, Treebank, Pair or Pairs, not {type(given).__name__}")
 

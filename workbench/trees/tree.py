@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.display import Viewable, save_figure
+
 from . import shape
 from .checks import checked_column, checked_parents, checked_words, parents_from_heads
 from .columns import STANDARD, Columns, Part, Verbatim
@@ -28,7 +30,7 @@ _COLUMN_OF_ARGUMENT = {
 }
 
 
-class Tree:
+class Tree(Viewable):
     """A sentence: a dependency tree, a tree of phrases, or words that have no heads yet.
 
     Its nodes are its words, in order, then any phrases, children before parents.
@@ -334,19 +336,6 @@ class Tree:
         label = "" if self._label is None else f", label={self._label!r}"
         return f"<Tree {quoted(' '.join(self.words[:30]))}, {size}{kind}{label}>"
 
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from workbench import display
-
-        return display.mimebundle(self)
-
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Save a drawing of the tree as a page that needs no network."""
-        from workbench import display
-
-        display.save_html(self, path)
-
     def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
         """Save a drawing of the tree as SVG or TikZ; see `display.save_figure`."""
-        from workbench import display
-
-        display.save_figure(self, path, **look)
+        save_figure(self, path, **look)

@@ -58,6 +58,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Any other word is left whole by nltk, which takes over a second to import.
+_MAY_HAVE_PARTS = re.compile(r"\W|(?:nnot|mme|nna|tta)$", re.IGNORECASE)
 
 
 def normalised(text: str) -> str:
@@ -91,7 +93,7 @@ def _nltk_tokeniser() -> Any:
 
 @lru_cache(maxsize=2**16)
 def _parts(word: str) -> tuple[str, ...]:
-    if len(word) > 100:
+    if len(word) > 100 or not _MAY_HAVE_PARTS.search(word):
         return (word,)
     sizes = map(len, _nltk_tokeniser().tokenize(word.replace("&", "n")))  # it would split "R&D"
     return tuple(word[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0)))

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from workbench.display import Viewable
+
 from .writing import write_vectors
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Vectors:
+class Vectors(Viewable):
     """Words and a float32 matrix with a row for each.
 
     A word is looked up as written and then in lower case. If it is listed twice, its first row
@@ -116,19 +118,8 @@ class Vectors:
         """Write "glove" text, or "word2vec" text with its header; gzipped if `path` ends in .gz."""
         write_vectors(path, self.words, self.matrix, format)
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Save the 2-D plot as a page that needs no network."""
-        from workbench import display
-
-        display.save_html(self, path)
-
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, {self.dim} dimensions>"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from workbench import display
-
-        return display.mimebundle(self)
 
 
 def _lengths(rows: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """Score the tokeniser on the `# text` of treebanks, against their own words.
 
-python tests/limits/measure_tokens.py ewt gum      # their dev sets
+python tests/benchmarks/tokenising.py ewt gum      # their dev sets
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Time reading and writing each format, on 100 examples and on about two million words.
 
-python tests/limits/measure_formats.py [conllu csv xlsx mrg vec]      # in CPU seconds
+python tests/benchmarks/formats.py [conllu csv xlsx mrg vec]      # in CPU seconds
 """
 
 import sys
