@@ -95,6 +95,15 @@ def test_pickled_weights_are_refused(transformers, folder, tmp_path):
         WordFeatures(tmp_path)([["owl"]])
 
 
+def test_an_encoder_that_would_be_partly_random_is_refused(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    deeper = json.dumps(config | {"num_hidden_layers": 3})
+    (tmp_path / "config.json").write_text(deeper, encoding="utf-8")
+    with pytest.raises(ValueError, match=r"lacks 16 of its weights, such as encoder\.layer\.2"):
+        WordFeatures(tmp_path)([["owl"]])
+
+
 def test_a_model_that_brings_its_own_code_is_refused(folder, tmp_path):
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}

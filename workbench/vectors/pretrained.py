@@ -66,6 +66,24 @@ class _LinearByOneDnn(torch.overrides.TorchFunctionMode):
         return onednn.linear(*args) if is_plain_linear else func(*args, **(kwargs or {}))
 
 
+def _weights(transformers: Any, name: str) -> Any:
+    """Load a model, without the warnings about its pooler and heads, which are not used here."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        # Loading draws random numbers for unused layers, which must not shift a seeded run.
+        with torch.random.fork_rng(devices=[]):
+            model, report = transformers.AutoModel.from_pretrained(
+                name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+            )
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    unused = ("pooler.", "decoder.")
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
+        raise ValueError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return model
+
+
 class _Encoder:
     def __init__(self, name: str, device: str, layer: int | None) -> None:
         try:
@@ -74,11 +92,7 @@ class _Encoder:
             raise ImportError(
                 'Pretrained features need transformers: pip install "tree-workbench[pretrained]"'
             ) from error
-        # Loading draws random numbers for unused layers, which must not shift a seeded run.
-        with torch.random.fork_rng(devices=[]):
-            model = transformers.AutoModel.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True
-            )
+        model = _weights(transformers, name)
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(
             name, trust_remote_code=False, add_prefix_space=True, split_special_tokens=True
         )
