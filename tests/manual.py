@@ -1,6 +1,7 @@
-"""Run the Python examples of a page, from top to bottom, as a notebook would."""
+"""Find the examples of a page, and run its Python from top to bottom as a notebook would."""
 
 import re
+import shlex
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,14 @@ def examples_of(page):
     text = (ROOT / page).read_text(encoding="utf-8")
     found = re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     return ["\n" * text.count("\n", 0, match.start(1)) + match[1] for match in found]
+
+
+def commands_of(page):
+    """The arguments of each `workbench` command in the page's shell examples."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    shell = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    lines = re.findall(r"^workbench (.*)", shell, re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def folder_of(page):

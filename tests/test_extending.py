@@ -18,6 +18,7 @@ def page():
     yield type("Page", (), names)
     names["verdict"].close()
     names["panel"].close()
+    names["buttons"].close()
 
 
 def test_the_cell_computes_its_equations_in_fused_kernels(page):
@@ -58,6 +59,7 @@ def test_the_cell_joins_the_palette_and_can_stand_in_for_another(page):
     palette = Palette()
     entry = palette.groups[OWN]["OneGate"]
     assert type(entry.block) is page.OneGate and entry.about.startswith("A cell with one gate")
+    assert type(palette.groups[OWN]["Residual"].block) is page.Residual
     assert "OneGate" in palette.alternatives(wb.ChildSumTreeLSTM(4))
 
 
@@ -102,3 +104,9 @@ def test_the_panel_follows_the_example_and_keeps_its_words_as_text(page):
     assert f"<b>{label}</b>" in page.verdict.text.value
     page.panel.session.example = wb.Tree(["<i>"], [0])
     assert "&lt;i&gt;" in page.verdict.text.value
+
+
+def test_the_scripted_view_is_a_module_with_the_pages_script(page):
+    module = str(page.buttons._esm)
+    assert page.script.read_text() in module and module.count("export default") == 1
+    assert page.buttons.get_state()["words"] == page.data.dev[0].words

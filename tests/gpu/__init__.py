@@ -1,1 +1,1 @@
-"""Checks of the GPU path. docs/gpu.md says what each needs."""
+"""Checks of the GPU path. docs/architecture.md says what each needs."""
