@@ -94,6 +94,8 @@ def test_transitions():
     assert names["run"].history["loss"].is_monotonic_decreasing
     assert names["forced"]["parser"].steps[1].forced
     assert (folder_of("docs/transitions.md") / "trace.html").exists()
+    assert names["pipeline"].evaluate(names["test"])["las"] > 0.5
+    assert names["spinn"].evaluate(names["test"])["brackets"] > 0.6
     assert names["listener"].evaluate(names["examples"][:50])["accuracy"] > 0.9
 
 
