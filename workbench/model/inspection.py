@@ -15,7 +15,7 @@ from workbench.blocks.building import finish
 from workbench.blocks.domains import Domain, once
 from workbench.blocks.encoding import Columns, all_terms, anchor
 from workbench.blocks.errors import BlockTypeError, DataError
-from workbench.blocks.heads import Classify
+from workbench.blocks.heads import Classify, Regress
 from workbench.blocks.terms import Term
 from workbench.blocks.tracing import Graph, trace
 from workbench.blocks.vocabulary import UNKNOWN
@@ -46,6 +46,7 @@ class TreeValues:
     on_arcs: set[str] = field(default_factory=set)  # values for each child, on the child's row
     state: str | None = None  # the path of the cell's result
     probabilities: np.ndarray | None = None  # the head applied to each node
+    numbers: np.ndarray | None = None  # the same, in one column, if it predicts a number
     waves: np.ndarray | None = None  # the wave in which each node is computed
     not_finite: set[int] = field(default_factory=set)  # the nodes that gave a NaN or an infinity
 
@@ -70,6 +71,8 @@ class Inspection:
             if view.probabilities is not None:
                 frame["label"] = class_names(self.classes, likeliest(view.probabilities))
                 frame |= {f"p({c})": view.probabilities[:, k] for k, c in enumerate(self.classes)}
+            if view.numbers is not None:
+                frame["value"] = view.numbers[:, 0]
             frames.append(pd.DataFrame(frame | {p: list(rows) for p, rows in view.values.items()}))
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
@@ -136,9 +139,10 @@ def _at_every_node(graph: Graph, *, model: Model) -> Graph | None:
     return variant
 
 
-def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> None:
+def _add_predictions(model: Model, example: Any, views: list[TreeValues]) -> None:
     graph = _at_every_node(model.graph, model=model)
-    heads = [out for out in graph.outputs if isinstance(out.head, Classify)] if graph else []
+    outputs = graph.outputs if graph else []
+    heads = [out for kind in (Classify, Regress) for out in outputs if isinstance(out.head, kind)]
     if not (graph and heads):
         return
     try:
@@ -150,12 +154,18 @@ def _add_probabilities(model: Model, example: Any, views: list[TreeValues]) -> N
     results = compute(model, tuple(output.scores for output in heads), encoded, "torch")
     for output, scores in zip(heads, results, strict=True):
         for view, rows, nodes in found.places(output.scores.domain):
-            chances = scores.softmax(1).numpy()[rows]
-            view.probabilities = _spread(view.probabilities, view, nodes, chances)
+            if isinstance(output.head, Regress):
+                numbers = output.head.value(scores).numpy()[rows, None]
+                view.numbers = _spread(view.numbers, view, nodes, numbers)
+            else:
+                chances = scores.softmax(1).numpy()[rows]
+                view.probabilities = _spread(view.probabilities, view, nodes, chances)
+    waiting = list(views)
     for twin in found.views.values():
-        same = (v for v in views if v.probabilities is None and v.tree.words == twin.tree.words)
+        same = (view for view in waiting if view.tree.words == twin.tree.words)
         for view in [v for v in same if v.tree.node_count == twin.tree.node_count][:1]:
-            view.probabilities = twin.probabilities
+            waiting.remove(view)
+            view.probabilities, view.numbers = twin.probabilities, twin.numbers
             view.not_finite |= twin.not_finite
 
 
@@ -219,7 +229,7 @@ def inspect(model: Model, example: Any) -> Inspection:
                 view.on_arcs.add(path)
             view.state = path if term in states else view.state
     views = list(found.views.values())
-    _add_probabilities(model, example, views)
+    _add_predictions(model, example, views)
     said = verdict(model, encoded)
     finite = said.prediction is not None or (said.finite and not any(v.not_finite for v in views))
     notes = [*model.graph.notes, *[_NOT_FINITE] * (not finite)]

@@ -82,6 +82,13 @@ class HeadRows:
 
         return self.joined(numbers)
 
+    def places(self) -> pd.DataFrame:
+        """Each row's example, tree and node."""
+        places = pd.DataFrame({"example": self.examples, "node": self.nodes})
+        # A pair has two trees, so an example can have a node number twice.
+        places.insert(1, "tree", places.groupby(["example", "node"]).cumcount())
+        return places
+
     def of_examples(self) -> np.ndarray | None:
         """The row that speaks for each example: its only one, its root, or its first step."""
         columns, first = self.encoded.columns, self.outputs[0]
@@ -208,11 +215,8 @@ def predict(model: Model, encoded: Encoded, nodes: bool) -> pd.DataFrame:
             frame = pd.DataFrame(_predictions(model, head.outputs[0], picked))
             frame = frame.add_prefix(f"{path}/") if frames else frame
             if nodes:
-                frame.insert(0, "example", head.examples[rows])
-                frame.insert(1, "node", head.nodes[rows])
-                # A pair has two trees, so an example can have a node number twice.
-                frame.insert(1, "tree", frame.groupby(["example", "node"]).cumcount())
-                frame = frame.set_index(["example", "tree", "node"]).sort_index()
+                places = pd.MultiIndex.from_frame(head.places().iloc[rows])
+                frame = frame.set_index(places).sort_index()
             frames.append(frame)
     table = pd.concat(frames, axis=1) if frames[1:] else frames[0]
     return table.reset_index() if nodes else table

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 _LEAST_CHANGE = 0.1  # the scale is never finer, or rounding noise would fill it
 
 
+def compared(contrast: "Contrast") -> str:
+    """Name the figure whose change is shown."""
+    classes, followed = contrast.before.classes, contrast.followed
+    if not classes:
+        return "the prediction"
+    return "p(own class)" if followed is None else f"p({shorten(str(classes[followed]), 30)})"
+
+
 def for_contrast(contrast: "Contrast") -> list[Colouring]:
     """The later trees take the colours; the earlier ones only say what each node had."""
     table, found = contrast.to_frame().iloc[1:], []
@@ -40,11 +48,9 @@ def for_contrast(contrast: "Contrast") -> list[Colouring]:
         return earlier + later
 
     if table["change"].notna().any():
-        most, followed = max(table["change"].abs().max(), _LEAST_CHANGE), contrast.followed
-        name = (
-            "own class" if followed is None else shorten(str(contrast.before.classes[followed]), 30)
-        )
-        remark = f"change in p({name}) from the first tree's figure"
+        span = 1 if contrast.before.classes else np.ptp(table["p_before"].dropna()) or 1
+        most = max(table["change"].abs().max(), _LEAST_CHANGE * span)
+        remark = f"change in {compared(contrast)} from the first tree's figure"
         change = by_number("", spread("change", 1), DIVERGING, (-most, most), remark, sign="+")
         found.append(Colouring("change", paints(change, spread("p_before", 0)), change.legend))
     if table["state_change"].notna().any():

@@ -80,6 +80,9 @@ def for_inspection(inspection: "Inspection") -> list[Colouring]:
         for name in sorted(classes, key=rank) if len(classes) <= MOST_CLASS_COLOURINGS else ():
             columns = [rows[:, classes.index(name)] for rows in probabilities]
             found.append(by_number(f"p({name})", columns, SEQUENTIAL, (0, 1), "probability"))
+    numbers = [view.numbers[:, 0] for view in views if view.numbers is not None]
+    if numbers and len(numbers) == len(views):
+        found.append(_by_range("prediction", numbers, "the number predicted from each node"))
     states = [view.state for view in views if view.state in view.values]
     for path in dict.fromkeys([*states, *(path for view in views for path in view.values)]):
         found.append(_by_value(inspection, str(path)))
@@ -130,6 +133,13 @@ def _by_value(inspection: "Inspection", path: str) -> Colouring:
     else:
         numbers = [rows.mean(axis=1, dtype=float) for rows in tables]
         remark = f"mean of {width} units" if width > 1 else "value"
+    if any(path in view.on_arcs for view in inspection.views):
+        remark += ", on the edge to the parent"
+    return _by_range(path, numbers, remark)
+
+
+def _by_range(name: str, numbers: list[np.ndarray], remark: str) -> Colouring:
+    """On a scale that these numbers just fill."""
     together = np.concatenate(numbers)
     finite = together[np.isfinite(together)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
@@ -137,9 +147,7 @@ def _by_value(inspection: "Inspection", path: str) -> Colouring:
     if low < 0:
         stops, high = DIVERGING, max(-low, high)
         low = -high
-    if any(path in view.on_arcs for view in inspection.views):
-        remark += ", on the edge to the parent"
-    return by_number(path, numbers, stops, (low, high), remark)
+    return by_number(name, numbers, stops, (low, high), remark)
 
 
 def extent_of(inspection: "Inspection", path: str) -> tuple[float, float]:

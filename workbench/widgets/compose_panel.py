@@ -1,8 +1,7 @@
 """The Compose tab: edit a design, try its blocks, and show the Python for it all."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import ipywidgets
 from IPython import get_ipython
@@ -24,22 +23,11 @@ from .pages import page
 from .session import Session, SessionPanel
 
 _NEXT_RUN = "the next run"
-
-
-@dataclass
-class _Origin:
-    """What a run does not keep of how it came about."""
-
-    data: Any
-    planned: int = 0  # its epochs in all, and those that were done, when it was last seen
-    done: int = 0
-    stretches: list[int] = field(default_factory=list)  # the epochs of Start and each Train more
-
-    def see(self, run: Run) -> None:
-        # A schedule spans the epochs planned at the time, so their sum would not train the same.
-        if run.options.epochs != self.planned:
-            self.stretches.append(run.options.epochs - self.done)
-        self.planned, self.done = run.options.epochs, len(run.log.epochs)
+_NEW_WEIGHTS = "Start goes on from your model's weights; this starts from new ones."
+_FROM_PYTHON = (
+    "CHECK THE DATA AND THE MODEL. This run was made in Python, so only its design and options are "
+    "known. This trains a new model on the data that was loaded when the run was added."
+)
 
 
 class ComposePanel(SessionPanel):
@@ -60,7 +48,6 @@ class ComposePanel(SessionPanel):
         self.session = session = session or Session(data=data, design=design)
         self._awake = False
         self._recipe: Block | None = None  # what was chosen for the user, to suit the data
-        self._origins: WeakKeyDictionary[Run, _Origin] = WeakKeyDictionary()
         self.editor, self.trial = Editor(self._edited), TrialView(self._show_trial)
         self.try_button = ipywidgets.ToggleButton(description="Try the selected block")
         self.python_button = ipywidgets.ToggleButton(description="Show as Python")
@@ -93,23 +80,26 @@ class ComposePanel(SessionPanel):
 
     def python(self, run: Run | None = None) -> str:
         """The code for one of the runs, or by default for the one that Start would begin."""
-        session, remark = self.session, ""
+        session = self.session
         if run is None:
             if session.design is None or isinstance(session.design, Components):
                 return "# Nothing has been composed.\n"
-            if session.model_is_given and session.model.design == session.design:
-                remark = "Start goes on from your model's weights; this starts from new ones."
-            return script(session.data, session.design, session.options, self._seed, remark)
+            goes_on = session.model_is_given and session.model.design == session.design
+            remarks = [_NEW_WEIGHTS] * goes_on
+            return script(session.data, session.design, session.options, self._seed, remarks)
         model: Any = run.model
         if type(model) is not Model:
             return f"# This run's {type(model).__name__} was made in Python.\n"
         options = {option.name: getattr(run.options, option.name) for option in fields(run.options)}
+        origin = session.origin(run)
+        remarks = [_NEW_WEIGHTS] * origin.had_weights if origin.is_clicked else [_FROM_PYTHON]
         if run.status != "finished":
-            remark = f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
-        origin = self._origins.get(run) or _Origin(session.data)
+            remarks.append(
+                f"The run is at epoch {run.log.epochs_done:.2f}; this trains to the end."
+            )
         origin.see(run)
         options["epochs"], *more = origin.stretches
-        code = script(origin.data, model.design, options, model.seed, remark)
+        code = script(origin.data, model.design, options, model.seed, remarks)
         return code + "".join(f"run.fit(epochs={epochs})\n" for epochs in more)
 
     def as_page(self) -> str:
@@ -168,8 +158,6 @@ class ComposePanel(SessionPanel):
             self.wake(awake)
 
     def _follow_runs(self) -> None:
-        for run in self.session.runs:
-            self._origins.setdefault(run, _Origin(self.session.data)).see(run)
         chosen, names = self.code_for.value, [_NEXT_RUN, *self.session.named_runs()]
         self.code_for.options = names
         self.code_for.value = chosen if chosen in names else _NEXT_RUN

@@ -3,7 +3,7 @@
 import re
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -26,7 +26,11 @@ _MAIN_OPTIONS = ("epochs", "batch_size", "optimizer", "lr")
 
 
 def script(
-    data: Dataset | None, design: Block, options: Mapping[str, Any], seed: int, remark: str = ""
+    data: Dataset | None,
+    design: Block,
+    options: Mapping[str, Any],
+    seed: int,
+    remarks: Sequence[str] = (),
 ) -> str:
     """`options` are those of `wb.train`, and `seed` is the model's."""
     imports, building = _design(design)
@@ -49,7 +53,7 @@ def script(
     arguments = ["model", "data.train", *["dev=data.dev"] * (data is None or len(data.dev) > 0)]
     arguments += [f"{name}={source(value)}" for name, value in chosen.items()]
     training = [
-        *([f"# {remark}"] if remark else []),
+        *(line for remark in remarks for line in _comment(remark)),
         f"model = wb.Model(design, data.train, seed={seed})",
         _listing("run = wb.train", arguments),
     ]

@@ -1,7 +1,7 @@
 """Choose a model, a split and one of its examples."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
@@ -35,6 +35,7 @@ class ExampleChooser(ipywidgets.VBox):
         self.scored: dict[str, pd.DataFrame] = {}  # the predictions for each split, once needed
         self._given: Any = None
         self._restriction: Sequence[int] = ()
+        self._nodes: Mapping[int, Sequence[int]] = {}
         self._quiet = False
         on_change(self._choose_model, self.model_menu)
         on_change(self._choose_split, self.split)
@@ -86,11 +87,17 @@ class ExampleChooser(ipywidgets.VBox):
     def browse(self) -> None:
         self.pager.browse(self.examples, self._order())
 
-    def restrict(self, name: str, indices: Sequence[int]) -> None:
-        """Page through only these examples."""
-        self._restriction = indices
+    def restrict(
+        self, name: str, indices: Sequence[int], nodes: Mapping[int, Sequence[int]] | None = None
+    ) -> None:
+        """Page through only these examples. Each opens at its [tree, node] in `nodes`."""
+        self._restriction, self._nodes = indices, nodes or {}
         self._set(self.only, [*ORDERS, name], name)
         self._changed()
+
+    def node_in(self, index: int) -> Sequence[int] | None:
+        """The node for whose sake an example is among the few on show."""
+        return None if self.only.value in ORDERS else self._nodes.get(index)
 
     def go(self, split: str, index: int) -> None:
         """Turn to one example, among those on show if it is one of them."""

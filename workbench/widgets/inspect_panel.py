@@ -52,14 +52,17 @@ class InspectPanel(SessionPanel):
         self._toolbox = row(self.tool_menu, kind="wb-tools")
         behind = tag("span", "Training goes on. This is the model as it was.", class_="wb-muted")
         self._behind = row(Html(behind), button("Catch up", self.refresh)).add_class("wb-level")
+        self._other_data = Html()
+        back = button("Load its data", self._load_its_data)
+        self._mismatch = row(self._other_data, back).add_class("wb-level")
         self.figure_width = ipywidgets.Text(description="Figure width", placeholder="600, 8cm…")
         self.downloads = Downloads(self._files(), self.message)
         self._exports = row(self.downloads, self.figure_width.add_class("wb-narrow"))
         self._lock = threading.RLock()  # the training thread refreshes this panel too
         self._drawing = False
         self._arriving_at: Sequence[int] | None = None
-        parts = (chooser, self._behind, self._toolbox, self.message, self._empty, self.view)
-        super().__init__(*parts, self._exports, kind="wb-inspect")
+        parts = (chooser, self._mismatch, self._behind, self._toolbox, self.message, self._empty)
+        super().__init__(*parts, self.view, self._exports, kind="wb-inspect")
         on_change(self.redraw, self.tool_menu)
         self.view.observe(self._view_changed, ["selected", "colour", "unit"])
         self.follow(self._catch_up, "data", "model", "runs", "revision")
@@ -101,6 +104,7 @@ class InspectPanel(SessionPanel):
             ready = session.model is not None and session.data is not None
             set_visible(self.chooser, ready)
             set_visible(self._behind, False)
+            self._mention_other_data()
             if not ready:
                 self.message.show(None)
                 needed = "Train a model" if session.model is None else session.asks_for_data()
@@ -113,6 +117,17 @@ class InspectPanel(SessionPanel):
                 self.chooser.catch_up()
                 set_visible(self._behind, self.chooser.is_a_copy)
                 self.chooser.browse()
+
+    def _mention_other_data(self) -> None:
+        """Scores on data loaded since may be meaningless, or include examples trained on."""
+        its_data = self.session.data_of(self.chooser.run)
+        set_visible(self._mismatch, its_data is not self.session.data)
+        if its_data is not self.session.data:
+            words = f"This model was trained on {its_data.name}, before the data or label changed."
+            self._other_data.show(tag("div", words, class_="wb-note", style="margin:0"))
+
+    def _load_its_data(self) -> None:
+        self.data = self.session.data_of(self.chooser.run)
 
     def go(self, split: str, index: int, selected: Sequence[int] | None = None) -> None:
         """Turn to an example of a split, and select a [tree, node] in it."""
@@ -138,6 +153,7 @@ class InspectPanel(SessionPanel):
                     return self._show_nothing(too_large(nodes))
                 self.inspection = self.chooser.model.inspect(example)
                 self.session.example = self.example = example
+                selected = self.chooser.node_in(index) if selected is None else selected
                 if selected is None and example is not before:
                     selected = _worth_a_look(self.inspection)
             self.redraw(selected)

@@ -43,7 +43,7 @@ class PinnedTree(ipywidgets.VBox):
         """Draw under the weights that the run's model has now, or plainly if there is no run."""
         with self._lock:
             self._run = run
-            data = self._session.data
+            data = self._session.data_of(run)
             examples = () if data is None else data.dev if len(data.dev) else data.train
             if examples is self._examples:
                 return self._draw()

@@ -23,7 +23,7 @@ from workbench.blocks.layers import Concat
 from workbench.blocks.recipes import LSTM, BagOfWords, BiLSTM, Compare, Entailment, Similarity
 from workbench.blocks.sequences import Map, Root
 from workbench.blocks.structure import AllOf
-from workbench.trees import Pairs, Treebank
+from workbench.trees import Pairs, Tree, Treebank
 
 from .splits import has_node_labels, sample_trees
 
@@ -60,6 +60,7 @@ class Task:
     relations: bool = False
     labelled: bool = True
     node_labels: bool = False
+    column: str | None = None  # the words' own, if the node labels were taken from one
     pairs: bool = False
     scores: tuple[float, float] | None = None  # their range, if the labels are not classes
 
@@ -69,12 +70,14 @@ class Task:
         forest = [tree.parents for tree in trees if tree.parents is not None]
         labels: list[Any] = [label for label in examples.labels if label is not None]
         scored = labels and all(isinstance(label, float) for label in labels)
+        column = None if pairs else _labelling_column(trees)
         return cls(
             parsed=len(forest) == len(trees),
             binary=all(np.bincount(parents + 1)[1:].max(initial=0) <= 2 for parents in forest),
-            relations=any(any(tree.relations) for tree in trees),
+            relations=column != "relation" and any(any(tree.relations) for tree in trees),
             labelled=bool(labels) or any(map(has_node_labels, trees)),
             node_labels=not pairs and any(map(has_node_labels, trees)),
+            column=column,
             pairs=pairs,
             scores=(min(labels), max(labels)) if scored else None,
         )
@@ -87,6 +90,18 @@ class Task:
         ]
 
 
+def _labelling_column(trees: list[Tree]) -> str | None:
+    def is_copied(tree: Tree, name: str) -> bool:
+        if name not in tree.column_names:
+            return False
+        pairs = zip(tree.node_labels, tree.column(name), strict=True)
+        return all(label in (None, value) for label, value in pairs)
+
+    labelled = list(filter(has_node_labels, trees))
+    names = (name for tree in labelled[:1] for name in tree.column_names if name != "label")
+    return next((name for name in names if all(is_copied(t, name) for t in labelled)), None)
+
+
 def recipe(cell: str, task: Task, width: int = WIDTH) -> Block:
     """Embeddings, a cell and a head, which use the relations and node labels if there are any."""
     design: Block = Embed("word", width)
@@ -97,6 +112,8 @@ def recipe(cell: str, task: Task, width: int = WIDTH) -> Block:
         design >>= Root()
     if task.pairs:
         return _for_pairs(design, task)
+    if task.column:  # under its own name every node is scored; as "label", only the root would be
+        return design >> Classify(task.column)
     return design >> (Regress() if task.scores else Classify())
 
 

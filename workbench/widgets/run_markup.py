@@ -1,7 +1,7 @@
 """The parts of a run that are words and tables, for the live plot and the report alike."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -72,19 +72,21 @@ def chosen_options(run: Run) -> dict[str, Any]:
     }
 
 
-def runs_table(runs: Mapping[str, Run]) -> Markup:
-    """List the runs, each with its design, the options that set it apart and its best score."""
+def runs_table(runs: Mapping[str, Run], data: Sequence[str] = ()) -> Markup:
+    """List the runs, each with its design, its best score and the options and data of its own."""
+    data = data if len(set(data)) > 1 else ()
     options = [chosen_options(run) for run in runs.values()]
     rows = []
-    for (name, run), own in zip(runs.items(), options, strict=True):
-        apart = [f"{k}={v!r}" for k, v in own.items() if any(o.get(k) != v for o in options)]
+    for k, ((name, run), own) in enumerate(zip(runs.items(), options, strict=True)):
+        apart = [f"{n}={v!r}" for n, v in own.items() if any(o.get(n) != v for o in options)]
         design, best = repr(getattr(run.model, "design", run.model)), ""
         if (metric := metric_of(run)) and (run.best_epoch or 0) <= len(run.log.epochs):
             best = f"{score_name(metric)} {_best_score(run)}"
-        cells = [name, run.status, best, shorten(", ".join(apart), 80)]
+        cells = [name, run.status, *data[k : k + 1], best, shorten(", ".join(apart), 80)]
         code = tag("td", shorten(design, 400), class_="wb-muted")
         rows.append(tag("tr", *(tag("td", cell) for cell in cells), code))
-    head = tag("tr", *(tag("th", name) for name in ("", "status", "best dev", "options", "design")))
+    names = ["", "status", *["data"] * bool(data), "best dev", "options", "design"]
+    head = tag("tr", *(tag("th", name) for name in names))
     return tag("div", tag("table", head, *rows), class_="wb-table wb-runs")
 
 

@@ -179,7 +179,7 @@ class Scene:
             "root": parents.index(-1) if parents else 0,
             "wordCount": len(tree),
             "rightToLeft": drawing.shape.right_to_left,
-            "facts": _node_facts(tree, drawing.unknown),
+            "facts": _node_facts(tree, view),
             "probabilities": [],
             "values": [],
             "twin": self._twin(index),
@@ -191,7 +191,8 @@ class Scene:
             if self._sends_numbers:
                 about["probabilities"] = _probabilities_json(view.probabilities)
                 about["values"] = _values_json(view, self.inspection)
-            about["decisive"] = None if self.contrast else decisive_node(view)
+            is_plain = self.contrast is None and overall is not None
+            about["decisive"] = decisive_node(view) if is_plain else None
             if view.waves is not None:
                 about["waves"] = np.unique(view.waves, return_inverse=True)[1].tolist()
         return about
@@ -258,7 +259,7 @@ def _verdict(inspection: Inspection) -> str | None:
     return "right" if inspection.prediction == inspection.gold else "wrong"
 
 
-def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
+def _node_facts(tree: Tree, view: TreeValues | None) -> list[Facts]:
     facts: list[Facts] = [[] for _ in range(tree.node_count)]
     for name in tree.column_names:
         if name not in ("word", "deps"):
@@ -266,7 +267,10 @@ def _node_facts(tree: Tree, unknown: set[int]) -> list[Facts]:
                 if value not in (None, "_"):
                     text = shorten(number(value), 60)
                     facts[node].append(("true label" if name == "label" else name, text))
-    for node in unknown:
+    if view and view.numbers is not None:
+        for node in np.flatnonzero(np.isfinite(view.numbers)):
+            facts[node].append(("predicted", number(float(view.numbers[node, 0]))))
+    for node in np.flatnonzero(view.unknown) if view else ():
         facts[node].append(("vocabulary", "unknown to the model"))
     return facts
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import traitlets
 
@@ -11,6 +12,7 @@ from workbench.model import Model
 from workbench.training import Run
 
 from .controls import Panel
+from .origin import Origin
 from .splits import as_dataset
 
 
@@ -26,6 +28,15 @@ class Session(traitlets.HasTraits):
     example = traitlets.Any()  # the one last turned to
     parser = traitlets.Any()  # for sentences without heads, in place of the bundled one
     tabs = traitlets.Tuple()  # those on show, which a message may send the reader to
+
+    def __init__(self, **traits: Any) -> None:
+        self._origins: WeakKeyDictionary[Run, Origin] = WeakKeyDictionary()
+        super().__init__(**traits)
+
+    @traitlets.observe("runs", "revision")
+    def _see_runs(self, _: object) -> None:
+        for run in self.runs:
+            self.origin(run).see(run)
 
     @traitlets.validate("data")
     def _as_dataset(self, proposal: Any) -> Any:
@@ -45,12 +56,30 @@ class Session(traitlets.HasTraits):
     def asks_for_data(self) -> str:
         return "Load some data" if "Data" in self.tabs else "Assign some data to `.data`"
 
-    def add_run(self, run: Run) -> None:
+    def origin(self, run: Run) -> Origin:
+        return self._origins.setdefault(run, Origin(self.data))
+
+    def data_of(self, run: Run | None) -> Any:
+        """The data that Start gave a run, or else what is loaded."""
+        return origin.data if run and (origin := self.origin(run)).is_clicked else self.data
+
+    def add_run(self, run: Run, origin: Origin | None = None) -> None:
+        self._origins[run] = origin or self.origin(run)
         self.runs = [*self.runs, run]
         self.model = run.model
 
     def named_runs(self) -> dict[str, Run]:
         return {f"run {number}": run for number, run in enumerate(self.runs, 1)}
+
+    def data_names(self) -> list[str]:
+        """What each run was trained on. A set that was loaded or labelled anew gets a number."""
+        names, sets = [], dict[str, list[int]]()
+        for origin in map(self.origin, self.runs):
+            name, key = (origin.data.name, id(origin.data)) if origin.is_clicked else ("", 0)
+            if key not in (seen := sets.setdefault(name, [])):
+                seen.append(key)
+            names.append(f"{name} ({seen.index(key) + 1})" if seen.index(key) else name)
+        return names
 
 
 def _shared(name: str, doc: str) -> Any:

@@ -16,6 +16,7 @@ from .controls import Html, Message, button, on_change, row, set_visible
 from .figures import reading_figures
 from .live import ChartsView, Paced, Redraw, RunView
 from .markup import shorten, tag
+from .origin import Origin
 from .pages import page
 from .pinned import PinnedTree
 from .recipe import Task, recipe
@@ -205,7 +206,7 @@ class TrainPanel(SessionPanel):
         is_given = given is not None and given.design == design
         model = given if is_given else Model(design, data.train, seed=options["seed"])
         run = Run(model, data.train, data.dev if len(data.dev) else None, **options)
-        self.session.add_run(run)
+        self.session.add_run(run, Origin(data, is_clicked=True, had_weights=is_given))
         return run
 
     def _fit(self, run: Run, advance: Callable[[Run], Any]) -> None:
@@ -265,7 +266,8 @@ class TrainPanel(SessionPanel):
                 first = f"{self.session.asks_for_data()}, then press"
             hint = tag("div", f"{first} Start, and the curves appear here.", class_="wb-empty")
             self._empty.show(None if run else hint)
-            self._table.show(run_markup.runs_table(self.session.named_runs()) if several else None)
+            listed = self.session.named_runs(), self.session.data_names()
+            self._table.show(run_markup.runs_table(*listed) if several else None)
             if run:
                 self._draw_curves(run, None)
                 self._draw_readings(run)

@@ -44,7 +44,9 @@ def _shares(counts: Counter[Any]) -> Markup | None:
         parts.append((f"{len(counts) - len(parts):,} others", rest, "transparent"))
     bar = (tag("i", style=f"flex:{n};background:{fill}", title=name) for name, n, fill in parts)
     key = (
-        tag("span", tag("i", style=f"background:{fill}"), tag("bdi", name), tag("small", f"{n:,}"))
+        tag(
+            "span", tag("i", style=f"background:{fill}"), tag("bdi", name), tag("small", f"({n:,})")
+        )
         for name, n, fill in parts
     )
     return join([tag("div", *bar, class_="wb-shares"), tag("div", *key, class_="wb-key")])

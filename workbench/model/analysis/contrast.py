@@ -107,6 +107,8 @@ class Contrast:
                     followed = int(chances.argmax()) if followed is None else followed
                     row[side] = self.before.classes[chances.argmax()]
                     row[f"p_{side}"] = chances[followed]
+            elif at >= 0 and view.numbers is not None:
+                row[side] = row[f"p_{side}"] = float(finite_or_nan(view.numbers[at])[0])
         if self.same_model and old.state and min(was, node) >= 0:
             moved = finite_or_nan(new.values[old.state][node]) - old.values[old.state][was]
             row["state_change"] = np.linalg.norm(moved)

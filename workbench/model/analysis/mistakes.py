@@ -30,19 +30,25 @@ if TYPE_CHECKING:
 MEASURES = ("depth", "length")
 
 
-def predictions(model: Model, data: Iterable[Any]) -> pd.DataFrame:
+def predictions(model: Model, data: Iterable[Any], nodes: bool = False) -> pd.DataFrame:
     """A row for each example, in order: its text, gold label, prediction and loss.
 
     Classes also get `confidence`, `correct` and each class's probability; numbers get `error`, and
     its square as their loss. If the head labels only nodes, `loss` and `correct` are their means.
     Outputs that are not finite predict nothing and have an infinite loss; if there are any, a
     column `finite` says which.
+
+    With `nodes`, there is a row for each node that the head labels, with its example and tree.
     """
     data = data if hasattr(data, "__len__") else list(data)
     examples, head = listed(data), first_head(model.encode(data, labelled=False))
     terms = tuple(output.scores for output in head.outputs)
     scores = torch.cat(compute(model, terms, head.encoded)).double()
     rows = _head_rows(model, head, scores)
+    if nodes:
+        if head.outputs[0].scores.domain is model.graph.examples:
+            raise ValueError("The head labels whole examples. To see each node, use inspect().")
+        return pd.concat([head.places(), rows], axis=1)
     finite = pd.Series(likeliest(scores.numpy()) >= 0)
     if (chosen := head.of_examples()) is None:
         finite = finite.groupby(head.examples).all().reindex(range(len(examples)), fill_value=True)

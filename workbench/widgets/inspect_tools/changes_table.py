@@ -5,8 +5,10 @@ from typing import Any
 import pandas as pd
 
 from workbench.model.analysis import Contrast
+from workbench.model.analysis.subtrees import Subtrees
 
-from ..markup import Markup, join, number, shorten
+from ..changes import compared
+from ..markup import Markup, join, number
 from ..picker import caption, listing, pickable
 from .tool import ROWS
 
@@ -20,12 +22,11 @@ def changes_table(
     moved = nodes[nodes[measure].abs() > 0.0005].head(ROWS - 1)
     rows = [(dict[str, Any](), _cells(table.iloc[0], "change"))]
     for _, row in moved.iterrows():
+        if row["node"] >= len(tree := contrast.after.views[row["tree"]].tree):
+            row["word"] = row["was_word"] = Subtrees(tree).phrase(row["node"])
         here, there = (row["tree"] + len(contrast.origins), row["node"]), (row["tree"], row["was"])
         rows.append((pickable(*here, marked=selection in (here, there)), _cells(row, measure)))
-    followed = contrast.followed
-    about = (
-        "" if followed is None else f"in p({shorten(str(contrast.before.classes[followed]), 30)})"
-    )
+    about = f"in {compared(contrast)}"
     about = about if measure == "change" else f"{about} for the example, in state for nodes"
     header = ["node", *(name.lower() for name in contrast.names), "change"]
     return join([caption("Largest changes", about), listing(header, rows)])

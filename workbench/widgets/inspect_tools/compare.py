@@ -31,6 +31,7 @@ class Compare(Tool):
         super().__init__(panel, stack(self.first, self.second, kind="wb-side"), self.changes)
         self._models: dict[str, Any] = {}  # the two on show; an epoch takes a while to rebuild
         self._contrast: Contrast | None = None
+        self._current: str | None = None  # the model that the two were chosen for
         self.redraw_on(self.first, self.second)
 
     def forget(self) -> None:
@@ -49,15 +50,28 @@ class Compare(Tool):
                     choices[f"{name}, {when}"] = partial(kept.__getitem__, epoch)
         return choices
 
+    def _rival(self, names: list[str], current: str) -> str:
+        """The latest other model for the same task, or else this one early in its training."""
+        task = (model := self.chooser.model).form, model.classes
+        others = [
+            name
+            for name, other in self.chooser.models.items()
+            if name != current
+            and type(other) is type(model)
+            and (other.form, other.classes) == task
+        ]
+        liked = [*others[::-1], f"{current}, epoch 1", f"{current}, untrained"]
+        return next((name for name in liked if name in names), current)
+
     def subject(self) -> Shown:
         choices, current = self._choices(), self.chooser.model_menu.value
-        others = [name for name in self.chooser.models if name != current][::-1]
-        liked = [*others, f"{current}, epoch 1", *(name for name in choices if name != current)]
         with self.fill():
-            offer(self.first, list(choices), next((n for n in liked if n in choices), current))
+            rival = self._rival(list(choices), current)
+            offer(self.first, list(choices), rival)
             offer(self.second, list(choices), current)
-            if len(choices) > 1 and not self._models and self.first.value == self.second.value:
-                self.first.value = next(name for name in choices if name != self.second.value)
+            is_idle = not self._models and self.first.value == self.second.value
+            if current != self._current or is_idle:
+                self.first.value, self.second.value, self._current = rival, current, current
         self._contrast = self.table = None
         if len(choices) < 2:
             return super().subject()

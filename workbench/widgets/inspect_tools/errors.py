@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workbench.model.analysis.mistakes import answers, confusion
+from workbench.model.analysis.mistakes import answers, confusion, predictions
 from workbench.model.analysis.subtrees import MOST_NODES, largest_tree, text_of
 from workbench.model.scoring import NOT_FINITE
 
@@ -31,6 +31,7 @@ class Errors(Tool):
         self.score_button = button("Score this split", self._score, primary=True)
         super().__init__(panel, self.score_button, self.matrix, self.sentences)
         self._counts, self._summary = pd.DataFrame(), ""
+        self._counted = pd.DataFrame()  # the examples, or the nodes if only they have labels
         self._cell: tuple[int, int, str] | None = None
 
     def update(self) -> None:
@@ -39,12 +40,17 @@ class Errors(Tool):
         set_visible(self.score_button, not is_due)
         table = chooser.predictions() if is_due else None
         if table is not None and table is not self.table:
-            self._summary = _summary(table)
-            self._counts = _square(confusion(table)) if "confidence" in table else pd.DataFrame()
+            self._count(table)
         self.table = table
         marked = self._cell[:2] if self._cell and self._cell[2] == chooser.only.value else None
         self.matrix.show(None if table is None else _matrix(self._counts, marked))
         self._list()
+
+    def _count(self, table: pd.DataFrame) -> None:
+        tags = "correct" in table and "confidence" not in table
+        rows = predictions(self.chooser.model, self.chooser.examples, nodes=True) if tags else table
+        self._counted, self._summary = rows, _summary(table if "finite" in table else rows)
+        self._counts = _square(confusion(rows)) if "confidence" in rows else pd.DataFrame()
 
     def _list(self) -> None:
         pager, table = self.chooser.pager, self.table
@@ -69,10 +75,15 @@ class Errors(Tool):
         if self.table is None or row >= len(self._counts) or column >= len(self._counts.T):
             return  # a click on a matrix that has since been replaced
         gold, predicted = self._counts.index[row], self._counts.columns[column]
-        inside = self.table[(self.table["gold"] == gold) & (answers(self.table) == predicted)]
+        rows = self._counted
+        inside = rows[(rows["gold"] == gold) & (answers(rows) == predicted)]
         self._cell = row, column, f"{shorten(str(gold), 24)} → {shorten(str(predicted), 24)}"
         worst_first = inside.sort_values("loss", ascending=False, kind="stable")
-        self.chooser.restrict(self._cell[2], worst_first.index.tolist())
+        if "node" not in rows:
+            return self.chooser.restrict(self._cell[2], worst_first.index.tolist())
+        places = worst_first.drop_duplicates("example")[["example", "tree", "node"]]
+        nodes = {example: place for example, *place in places.to_numpy().tolist()}
+        self.chooser.restrict(self._cell[2], list(nodes), nodes)
 
 
 def _is_quick_to_score(examples: Any) -> bool:
@@ -100,7 +111,8 @@ def _summary(table: pd.DataFrame) -> str:
     if "error" in scored:
         return f"whole split: mean error {scored['error'].mean():.3g}"
     share = scored["correct"].astype(float).mean()
-    return f"whole split: accuracy {share:.1%}, mean loss {scored['loss'].mean():.3g}"
+    whole = "all nodes" if "node" in table else "whole split"
+    return f"{whole}: accuracy {share:.1%}, mean loss {scored['loss'].mean():.3g}"
 
 
 def _square(counts: pd.DataFrame) -> pd.DataFrame:
