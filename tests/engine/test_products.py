@@ -12,9 +12,13 @@ from workbench.engine import products
 from workbench.engine.cpu_kernels import CpuKernels
 
 
-def bound_product(*arguments):
-    backend = CpuKernels(SimpleNamespace(program=SimpleNamespace(indices={})))
-    return backend.product(*arguments)
+def backend():
+    return CpuKernels(SimpleNamespace(program=SimpleNamespace(indices={})))
+
+
+@pytest.fixture
+def by_a_library(monkeypatch):
+    monkeypatch.setattr(products, "_generated_is_faster", lambda weight: False)
 
 
 @pytest.mark.usefixtures("lanes")
@@ -23,14 +27,14 @@ def bound_product(*arguments):
     [(1, 1, True, False), (5, 1, True, True), (1, 7, True, False), (3, 17, False, True),
      (33, 64, True, False), (20, 150, False, False), (7, 129, True, True)],
 )  # fmt: skip
-def test_a_small_product_changes_just_its_rows_and_columns(depth, width, transposed, adding):
+def test_a_generated_product_changes_just_its_rows_and_columns(depth, width, transposed, adding):
     random = torch.Generator().manual_seed(0)
     right = torch.randn((width, depth) if transposed else (depth, width), generator=random)
     right = right.T if transposed else right
-    wide_given, wide_result = torch.empty(24, depth + 3), torch.empty(24, width + 3)
+    wide_given, wide_result = torch.empty(500, depth + 3), torch.empty(500, width + 3)
     given, result = wide_given[:, 2:-1], wide_result[:, 1:-2]
-    multiply = bound_product(given, right, result, adding)
-    for low, high in [(1, 1), (1, 2), (2, 7), (1, 7), (3, 10), (5, 24)]:
+    multiply = backend().product(given, right, result, adding)
+    for low, high in [(1, 1), (1, 2), (2, 7), (1, 7), (3, 10), (5, 24), (2, 483)]:
         wide_given.fill_(math.nan)
         given[low:high].normal_(generator=random)
         wide_result.normal_(generator=random)
@@ -41,6 +45,22 @@ def test_a_small_product_changes_just_its_rows_and_columns(depth, width, transpo
             result[low:high] = math.nan
         multiply(low, high)
         assert_close(wide_result.double(), expected, rtol=0, atol=2e-5)
+
+
+@pytest.mark.usefixtures("lanes")
+@pytest.mark.parametrize(("outputs", "inputs"), [(1, 1), (5, 150), (13, 7), (70, 129)])
+def test_a_generated_weight_gradient_sums_over_just_its_rows(outputs, inputs):
+    random = torch.Generator().manual_seed(0)
+    both, gradient = torch.empty(300, outputs + inputs + 1), torch.empty(outputs, inputs)
+    seeds, given = both[:, :outputs], both[:, outputs + 1 :]
+    step = backend().weight_gradient(seeds, given, gradient)
+    for low, high in [(1, 1), (1, 2), (3, 131), (1, 130), (7, 299)]:
+        both.fill_(math.nan)
+        gradient.fill_(math.nan)
+        both[low:high].normal_(generator=random)
+        step(low, high)
+        expected = seeds[low:high].double().T @ given[low:high].double()
+        assert_close(gradient.double(), expected, rtol=0, atol=1e-4)
 
 
 def test_padding_never_passes_the_spare_rows():
@@ -63,6 +83,7 @@ def step_and_reference(model, data):
     ]
 
 
+@pytest.mark.usefixtures("by_a_library")
 @pytest.mark.parametrize("onednn", ROUTINES, ids={False: "torch.mm", True: "oneDNN"}.get)
 def test_large_products_ignore_the_nan_that_an_earlier_batch_left(onednn, monkeypatch):
     calls, large = [], products._large
@@ -84,6 +105,7 @@ def test_large_products_ignore_the_nan_that_an_earlier_batch_left(onednn, monkey
             next(model.parameters()).mul_(-1)
 
 
+@pytest.mark.usefixtures("by_a_library")
 def test_large_waves_leave_the_later_waves_rows_alone(monkeypatch):
     """A padded wave reads into the next one, whose rows are not ready."""
     monkeypatch.setattr(products, "_LARGE", 3 * 16 * 16)

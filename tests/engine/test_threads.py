@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import workbench as wb
-from workbench.engine import threads
+from workbench.engine import products, sharing, threads
 
 CPU = torch.device("cpu")
 
@@ -76,7 +76,44 @@ def test_slow_threads_are_paused_and_then_tried_again(monkeypatch):
     assert 2 in used[500:] and used.count(2) < 15
 
 
+def test_slow_threads_are_paused_for_kernels_too(monkeypatch):
+    now, used = [0.0], []
+    monkeypatch.setattr(threads, "time", type("Clock", (), {"perf_counter": lambda: now[0]}))
+
+    def kernel(low, high, count=1):
+        used.append(count)
+        now[0] += {1: 0.01, 2: 0.1}[count]
+
+    step = threads.by_rows(kernel, kernel, work=10**6)
+    with threads.managed(CPU):
+        for _ in range(1000):
+            step(0, 100)
+    assert 2 in used[500:] and used.count(2) < 15
+
+
+@pytest.mark.parametrize("cell", [wb.ChildSumTreeLSTM, wb.AttentiveTreeLSTM, wb.NaryTreeLSTM])
+def test_kernels_that_share_their_rows_give_the_same_bits(cell, monkeypatch):
+    if not sharing.openmp():
+        pytest.skip("this torch's OpenMP cannot be called")
+    data = wb.dataset("reviews", size=200).train
+    data = wb.dependency_to_binary(data) if cell is wb.NaryTreeLSTM else data
+    design, count = wb.Embed("word", 20) >> cell(20, dropout=0.1) >> wb.Classify(), Counter()
+    monkeypatch.setattr(products, "_generated_is_faster", lambda weight: True)
+    monkeypatch.setattr(threads, "_WORK_OF_A_THREAD", 0)
+    monkeypatch.setattr(threads._Governor, "count", lambda self, *_: count.update([self.threads]))
+
+    def trained(number):
+        torch.set_num_threads(number)
+        model = wb.Model(design, data, device="cpu")
+        wb.train(model, data, epochs=1, progress=False)
+        return list(model.parameters())
+
+    assert all(map(torch.equal, trained(1), trained(3)))
+    assert count[3] > 50 and not count[1]
+
+
 def test_training_has_the_same_bits_however_many_threads_it_gets(monkeypatch):
+    monkeypatch.setattr(products, "_generated_is_faster", lambda weight: False)
     data = wb.dataset("reviews", size=600).train[:384]
     design = wb.Embed("word", 96) >> wb.ChildSumTreeLSTM(96) >> wb.Root() >> wb.Classify()
     together, calls = threads._Governor._together, Counter()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import torch
 
 from workbench import onednn
+from workbench.engine import sharing
+from workbench.engine.cpu_kernels import CpuKernels
 from workbench.engine.statements import Product, WeightGradient
 from workbench.engine.threads import large_product
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 # From this many multiply-adds on, a product repays the cost of oneDNN and of a second thread.
 _LARGE = 6_000_000
+_LARGEST_GENERATED = 2**19  # weights; more than that leave the cache, and need a library's packing
 _REPAYS_REPACKING = 96  # rows: a library copies the whole weight at every call
 
 
@@ -36,6 +39,11 @@ def _fewest_rows_of_a_large(weight: torch.Tensor) -> float:
     return _LARGE / weight.numel() if usable else math.inf
 
 
+def _generated_is_faster(weight: torch.Tensor) -> bool:
+    """For any number of rows. It is so on AMD's AVX-512; other processors have not been timed."""
+    return weight.numel() <= _LARGEST_GENERATED and onednn.is_faster() and bool(sharing.openmp())
+
+
 def _large(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     if onednn.is_faster():
         multiply = partial(onednn.linear, left.contiguous(), right.T)
@@ -50,6 +58,8 @@ def bind_product(product: Product, workspace: Workspace) -> Step:
     right = weight if product.backward else weight.T
     adding, many = product.mode == "add", max(_fewest_rows_of_a_large(weight), _REPAYS_REPACKING)
     small = workspace.backend.product(given, right, result, adding)
+    if isinstance(workspace.backend, CpuKernels) and _generated_is_faster(weight):
+        return small
 
     def step(low: int, high: int) -> None:
         if high - low >= many:
@@ -65,6 +75,8 @@ def bind_weight_gradient(statement: WeightGradient, workspace: Workspace) -> Ste
     product = statement.of
     given, seeds = workspace.tensor(product.given), workspace.tensor(product.result.adjoint)
     gradient = workspace.tensor(product.weight.adjoint.whole)
+    if isinstance(workspace.backend, CpuKernels) and _generated_is_faster(gradient):
+        return workspace.backend.weight_gradient(seeds, given, gradient)
     many = _fewest_rows_of_a_large(gradient) / 2  # the other way is BLAS here, so switch sooner
 
     def step(low: int, high: int) -> None:
