@@ -153,3 +153,15 @@ def test_a_healthy_run_on_real_data_raises_none(data_dir):
     data = wb.dataset("trec")
     design = wb.Embed("word", 32) >> wb.ChildSumTreeLSTM(32) >> wb.Root() >> wb.Classify()
     assert findings(design, data.train, data.dev, epochs=6) == {}
+
+
+def test_a_probe_finds_the_same_with_fused_kernels(monkeypatch):
+    data = wb.dataset("reviews", size=20).train
+    model = wb.Model(wb.Embed("word", 8) >> wb.ChildSumTreeLSTM(8) >> wb.Classify(), data)
+    (batch,) = model.encode(data).batches([np.arange(20)], None)
+    plain = model.probe(batch)
+    monkeypatch.setattr("workbench.model.probing._ROWS_WORTH_COMPILING", 0)
+    fused = model.probe(batch)
+    values = [[each.values for each in probe.activations] for probe in (plain, fused)]
+    torch.testing.assert_close(*values)
+    torch.testing.assert_close(plain.depth_gradients, fused.depth_gradients, rtol=1e-4, atol=1e-7)

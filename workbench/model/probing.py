@@ -21,6 +21,9 @@ from workbench.model.losses import loss_and_seeds
 if TYPE_CHECKING:
     from workbench.model.model import Model
 
+# A probe runs a few times in a whole training, so usually it is not worth compiling kernels for.
+_ROWS_WORTH_COMPILING = 5000
+
 
 class Activation(NamedTuple):
     path: str
@@ -49,11 +52,17 @@ def _without_dropout(term: Term) -> Term:
     return _without_dropout(term.args[0]) if term.op == "dropout" else term
 
 
+def _most_rows(batch: Batch, terms: list[Term]) -> int:
+    offsets, examples = batch.encoded.columns.offsets, batch.examples
+    starts = [offsets[term.domain] for term in terms if term.domain in offsets]
+    return max((int((each[examples + 1] - each[examples]).sum()) for each in starts), default=0)
+
+
 def probe(model: Model, batch: Batch) -> Probe:
     terms = reachable(model.scores)
     watched = [t for t in terms if t.op == "pointwise" and t.detail in ("relu", "sigmoid", "tanh")]
-    # It runs a few times in a whole training, which is not worth compiling kernels for.
-    run = model.run((*model.scores, *watched), batch, learning=True, kernels="torch")
+    kernels = None if _most_rows(batch, watched) > _ROWS_WORTH_COMPILING else "torch"
+    run = model.run((*model.scores, *watched), batch, learning=True, kernels=kernels)
     users, logits = users_of(terms), set(map(_without_dropout, model.scores))
     activations = [
         Activation(_block_of(term, model.graph, users), term.detail, rows.clone(), term in logits)
