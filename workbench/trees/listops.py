@@ -11,9 +11,10 @@ from functools import partial
 from itertools import accumulate, islice, pairwise
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from workbench.compiling import compiled
 
 from .columns import Columns
 from .errors import ReadError, quoted
@@ -118,7 +119,7 @@ def _distinct_expressions(seed: int) -> Iterator[bytes]:
                 yield expression
 
 
-@numba.njit(cache=True)
+@compiled()
 def _draw(rng: np.random.Generator, count: int) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """Return the codes of `count` expressions end to end, and where each one ends."""
     codes = []
@@ -166,7 +167,7 @@ def _look_up(table: Sequence[Any], codes: NDArray[np.int8]) -> list[Any]:
     return np.array([*table, None], dtype=object)[codes].tolist()
 
 
-@numba.njit(cache=True)
+@compiled()
 def _link(codes: NDArray[np.uint8], lengths: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
     """Return each node's token, parent, position and value (or -1), and each tree's value."""
     total = 2 * len(codes) - len(lengths)
@@ -205,7 +206,7 @@ def _link(codes: NDArray[np.uint8], lengths: NDArray[np.int64]) -> tuple[NDArray
     return tokens, parents, positions, values, results
 
 
-@numba.njit(cache=True)
+@compiled()
 def _apply(operator: int, tally: NDArray[np.int64]) -> int:
     count = total = 0
     for digit in range(10):
@@ -218,7 +219,7 @@ def _apply(operator: int, tally: NDArray[np.int64]) -> int:
     return _ranked(tally, 0 if operator == MIN else count - 1)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _ranked(tally: NDArray[np.int64], rank: int) -> int:
     """Return the argument at this place, from 0, in sorted order."""
     digit = 0

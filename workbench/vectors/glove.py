@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from workbench.compiling import compiled
 
 from .cooccurrence import cooccurrences
 from .sentences import sentences
@@ -155,7 +156,7 @@ class GloveRun:
 
 
 # Reordering sums lets the loops vectorise. The other fast-math flags would hide NaN.
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiled(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def update(cells: NDArray[Any], weights: Floats, squares: Floats, lr: np.float32) -> float:
     """Take one step for each cell in turn, and return the sum of their costs.
 
