@@ -3,9 +3,10 @@
 import pytest
 import torch
 
+import workbench as wb
 from tests.gpu import checks
 from tests.gpu.cases import built
-from tests.gpu.other_device import other_device
+from tests.gpu.other_device import Elsewhere, other_device
 
 
 @pytest.fixture
@@ -49,3 +50,16 @@ def test_a_model_that_has_run_can_move_and_run_again(device):
     model, data = built("sequence", "cpu")
     before = model.evaluate(data)["loss"]
     assert model.to(device).evaluate(data)["loss"] == pytest.approx(before)
+
+
+def test_training_and_resuming_put_no_doubles_on_the_device(device, tmp_path, monkeypatch):
+    """Apple's GPUs have none."""
+    kinds, make = set(), Elsewhere.__new__
+    monkeypatch.setattr(
+        Elsewhere, "__new__", lambda cls, inner: kinds.add(inner.dtype) or make(cls, inner)
+    )
+    options = {"checkpoint": tmp_path / "run.wb", "resume": True, "progress": False}
+    for epochs in (1, 2):
+        run = wb.train(*built("sequence", device), epochs=epochs, **options)
+    assert len(run.history) == 2
+    assert torch.float32 in kinds and torch.float64 not in kinds

@@ -93,7 +93,7 @@ def _depth_gradients(run: Pass) -> dict[str, np.ndarray]:
         by_wave = rows[np.argsort(encoded.waves(stage)[space][rows], kind="stable")]
         depths = encoded.waves(stage, backwards=True)[space][by_wave]
         gradients = torch.cat([workspace.rows(view.adjoint) for view in views], 1)
-        totals = np.bincount(depths, gradients.double().norm(dim=1).cpu().numpy())
+        totals = np.bincount(depths, gradients.cpu().double().norm(dim=1).numpy())
         found[states[0].detail.path] = (totals / np.maximum(np.bincount(depths), 1))[1:]
     return found
 

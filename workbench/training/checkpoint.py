@@ -74,7 +74,11 @@ class Checkpoint:
         if _symbols(saved) != _symbols(self._model):
             raise ValueError(f"{self.path} is from another run: its model has other vocabularies.")
         try:
-            run = _unpack(state["run"], {key: value.to(device) for key, value in tensors.items()})
+            # The log's losses are float64, which not every device can hold.
+            run = {
+                part: _unpack(packed, tensors, "cpu" if part == "log" else device)
+                for part, packed in state["run"].items()
+            }
             _check_run(run, self._model.state_dict(), self._options, self._scores)
         except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             raise damaged from error
@@ -164,11 +168,11 @@ def _pack(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _unpack(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
+def _unpack(value: Any, tensors: dict[str, torch.Tensor], device: Any) -> Any:
     if isinstance(value, list):
-        return [_unpack(each, tensors) for each in value]
+        return [_unpack(each, tensors, device) for each in value]
     if not isinstance(value, dict):
         return value
     if "$tensor" in value:
-        return tensors[value["$tensor"]].clone()
-    return {key: _unpack(each, tensors) for key, each in value.items()}
+        return tensors[value["$tensor"]].to(device, copy=True)
+    return {key: _unpack(each, tensors, device) for key, each in value.items()}

@@ -26,6 +26,8 @@ class MaxChange:
         # The whole model takes the last slot of each tensor. A limit of 0 is no limit.
         limits = [*(given.get(block, 0) for block in self.blocks), overall]
         self._limits = torch.tensor([limit or math.inf for limit in limits], device=device)
+        # In double, so that the square of a huge change is still finite. Apple's GPUs have none.
+        self._precision = torch.float32 if device.type == "mps" else torch.float64
         self._slots: dict[tuple[str, ...], torch.Tensor] = {}
         self.bites = torch.zeros(len(limits), dtype=torch.int64, device=device)
         self.smallest = torch.ones(len(limits), device=device)
@@ -38,8 +40,7 @@ class MaxChange:
         if names not in self._slots:
             slots = [self._slot[name] for name in names]
             self._slots[names] = torch.tensor(slots, device=self._limits.device)
-        # In double, so that the square of a huge change is still finite.
-        norms = torch.stack(torch._foreach_norm(tensors, 2, dtype=torch.float64))
+        norms = torch.stack(torch._foreach_norm(tensors, 2, dtype=self._precision))
         squares = norms.new_zeros(len(self.blocks))
         sizes = squares.index_add_(0, self._slots[names], norms.square()).sqrt()
         own = (self._limits[:-1] / sizes).clamp(max=1)

@@ -80,7 +80,7 @@ class Tracker:
         self._under[first : first + len(rows)] = np.where(moves == SHIFT, top, self._under[second])
         self._made = np.full((len(state), 2), -1)
         self._made[rows, moves] = first + np.arange(len(rows))
-        scores = logits.double().cpu().numpy()[self._made.max(1) - first]
+        scores = logits.cpu().double().numpy()[self._made.max(1) - first]
         return log_softmax(among_legal(scores, legal), axis=1)
 
 

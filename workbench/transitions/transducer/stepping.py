@@ -114,7 +114,7 @@ class Decoder:
         }
         (scores,) = self.stepping.step(len(inputs), given)
         # Even a diverged network must choose something.
-        return np.fmax(scores.double().log_softmax(1).cpu().numpy(), -1e30)
+        return np.fmax(scores.cpu().double().log_softmax(1).numpy(), -1e30)
 
     def scores(self, state: Any, parents: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """A scorer for `beam.search`."""
