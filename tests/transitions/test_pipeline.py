@@ -33,6 +33,13 @@ def test_the_default_parser_learns_its_trees_and_is_saved(tmp_path):
         assert list(twin.parse(TREES)) == list(parser.parse(TREES))
 
 
+def test_a_pipeline_clips_its_gradients_unless_told_otherwise_but_a_parser_does_not():
+    pipeline = wb.Pipeline([wb.Component("tagger", "tagger", WORD, wb.Linear(4))], TREES)
+    assert wb.Run(pipeline, TREES).options.clip == 5
+    assert wb.Run(pipeline, TREES, clip=0).options.clip == 0
+    assert wb.Run(small_parser(TREES), TREES).options.clip == 0
+
+
 def test_targets_pretrain_in_order_and_then_mix():
     first, second = wb.Target("a", pretrain=0.1), wb.Target("b", pretrain=0.2, share=3)
     drawn = {

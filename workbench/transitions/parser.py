@@ -124,7 +124,7 @@ class Parser(Pipeline):
         return loaded
 
     def training_defaults(self, data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The options that `wb.train` uses where it is `given` no others."""
+        """Its networks are gated or bounded, so it needs no clipping."""
         trees = trees_of(data) if isinstance(data, Encoded) else some_sentences(data)
         epochs = round(_WORDS_TO_TRAIN_ON / sum(map(len, trees)))
         adam = {"lr": 0.004, "betas": (0.9, 0.95)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, overload
 
@@ -124,6 +124,11 @@ class Pipeline(Model):
         if parsers := [system for system in systems if system.parses]:
             return "las" if "relation" in parsers[-1].columns else "uas"
         return scoring.SCORE_OF_COLUMN.get(column := systems[-1].columns[0], column)
+
+    def training_defaults(self, data: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The options that `wb.train` uses where it is `given` no others."""
+        # Links make a network recurrent, and one without gates has gradients that explode.
+        return {"clip": 5.0}
 
     def __repr__(self) -> str:
         changes = [
