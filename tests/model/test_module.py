@@ -69,3 +69,16 @@ def test_two_passes_can_wait_for_their_backward_sweeps():
     parameters = list(model.parameters())
     apart = torch.autograd.grad((model.loss(TREES[:1]) + model.loss(TREES[1:])) / 2, parameters)
     torch.testing.assert_close(apart, torch.autograd.grad(model.loss(TREES), parameters))
+
+
+def test_a_block_gives_its_live_weights_by_name():
+    cell = wb.ChildSumTreeLSTM(3) >> wb.Linear(2).shared("last")
+    model = wb.Model(wb.Embed("word", 4) >> cell >> wb.Classify(), TREES)
+    weights = dict(model.named_parameters())
+    assert list(model.block("Classify").parameters) == ["weight", "bias"]
+    forget = model.block("ChildSumTreeLSTM/forget").parameters
+    assert forget["Linear.bias"] is weights["weights.ChildSumTreeLSTM/forget/Linear.bias"]
+    assert {f"weights.{name}" for name in model.block().parameters} == set(weights)
+    row = model.vocabularies["Embed"].code(TREES[0].words[0])
+    embed = model.block("Embed")
+    assert torch.equal(embed.parameters["weight"][row], embed.eval(TREES[0])[0])

@@ -97,6 +97,17 @@ class Placed:
     weights: Weights
     graph: Graph
 
+    @property
+    def parameters(self) -> dict[str, torch.nn.Parameter]:
+        """The live weights, as "weight" and "bias"; an inner block's are "Linear.weight"."""
+        found = {}
+        for site in self.site.walk():
+            module = self.weights.at(site.path)
+            inside = site.path.removeprefix(f"{self.site.path}/")
+            prefix = "" if site.path == self.site.path else inside
+            found |= dict(module.named_parameters(prefix)) if module is not None else {}
+        return found
+
     def eval(self, given: Any = None, *, neighbours: Any = (), **steps: Any) -> Any:
         """Run the block on one input.
 

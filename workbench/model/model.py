@@ -147,7 +147,7 @@ class Model(Copyable):
         return parameter.split(".")[1]
 
     def block(self, path: str = "") -> Placed:
-        """The block at a path, or the whole design, to `.eval(x)` with this model's weights."""
+        """The block at a path, or the whole design, with `.parameters` and `.eval(x)`."""
         sites = {site.path: site for site in reversed(list(self.site.walk()))} | {"": self.site}
         if path not in sites:
             near = ", ".join(map(repr, get_close_matches(path, sites, 3, 0.3)))
