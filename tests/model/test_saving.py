@@ -95,6 +95,54 @@ def test_a_design_with_ones_own_code_is_loaded_by_passing_it(path):
         wb.load(path, design=own_design(width=5))
 
 
+class Residual(wb.Composite):
+    def open(self):
+        return wb.Identity() + (wb.Linear(4) >> wb.Tanh())
+
+
+class Deeper(wb.Composite):
+    def open(self):
+        return Residual()
+
+
+class Plain(wb.Cell):
+    def open(self):
+        return wb.BottomUp(h=self.candidate(wb.Use("x"), wb.Children("h") >> wb.Sum()))
+
+
+@pytest.mark.parametrize(
+    "own", [Plain(4), Residual() >> Residual(), Deeper(), Plain(4).named("a"), Deeper().shared("b")]
+)
+def test_ones_own_class_of_prebuilt_blocks_loads_without_the_class(own, path):
+    model = shaken(design := STATES >> own >> wb.Classify(), TREES)
+    model.save(path)
+    wb.load(path).save(path)
+    loaded = wb.load(path)
+    loaded.kernels = model.kernels
+    assert loaded.predict(TREES).equals(model.predict(TREES))
+    assert list(loaded.record(TREES)) == list(model.record(TREES))
+    assert_same_model(wb.load(path, design=design), model, TREES)
+
+
+class OwnTrace(Residual):
+    def trace(self, given, at):
+        return super().trace(given, at)
+
+
+class FreshVectors(wb.Composite):
+    def open(self):
+        return wb.Embed("word", vectors=wb.Vectors(VECTORS.words, VECTORS.matrix))
+
+
+@pytest.mark.parametrize("own", [STATES >> OwnTrace(), FreshVectors()])
+def test_a_class_that_is_more_than_its_blocks_still_needs_the_design(own, path):
+    model = shaken(design := own >> wb.Classify(), TREES)
+    model.save(path)
+    with pytest.raises(wb.LoadError, match="design="):
+        wb.load(path)
+    assert_same_model(wb.load(path, design=design), model, TREES)
+
+
 def test_a_failed_save_leaves_the_earlier_file(path, monkeypatch):
     def run_out_of_space(tensors, scratch, header):
         Path(scratch).write_bytes(b"half")

@@ -263,3 +263,10 @@ class Named(Composite):
 
 class Shared(Named):
     """What `block.shared(name)` gives."""
+
+
+class Opened(Named):
+    """How a Composite of the user's own is saved: its blocks, under the name of its class."""
+
+    def __repr__(self) -> str:
+        return repr(Named(self.block, self.name))

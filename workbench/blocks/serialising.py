@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.blocks.base import BLOCKS, Block
+from workbench.blocks.base import BLOCKS, Block, Composite, Opened
 from workbench.vectors import Vectors
 
 # A few bytes of JSON must not set off hours of building. The user's own design has no limits.
@@ -26,7 +26,10 @@ class NeedsCode(Exception):
 
 
 def to_json(value: Any, vectors: Callable[[Vectors], Any]) -> Any:
-    """Only arguments that differ from their defaults are kept, so a later option takes its own."""
+    """Only arguments that differ from their defaults are kept, so a later option takes its own.
+
+    `vectors` gives a reference to where they are kept, or None if there is none.
+    """
 
     def convert(part: Any) -> Any:
         return to_json(part, vectors)
@@ -44,13 +47,20 @@ def to_json(value: Any, vectors: Callable[[Vectors], Any]) -> Any:
             return {"slice": [value.start, value.stop, value.step]}
         case dict():
             return {"dict": [[convert(key), convert(part)] for key, part in value.items()]}
-        case Vectors():
-            return {"vectors": vectors(value)}
+        case Vectors() if (reference := vectors(value)) is not None:
+            return {"vectors": reference}
         case Block() if BLOCKS.get(type(value).__name__) is type(value):
             args, keywords = value.arguments()
             named = [[key, convert(part)] for key, part in keywords.items()]
             return {"block": [type(value).__name__, list(map(convert, args)), named]}
+        case Composite() if _is_only_its_blocks(type(value)):
+            return convert(Opened(value.parts()[0], value.title))
     return {"code": None}
+
+
+def _is_only_its_blocks(kind: type[Composite]) -> bool:
+    inherited = ("trace", "evaluate", "parts", "encloses")
+    return all(getattr(kind, name) is getattr(Composite, name) for name in inherited)
 
 
 def from_json(value: Any, vectors: Callable[[Any], Vectors]) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from workbench.blocks.base import Block, Composite, Named, Shared
+from workbench.blocks.base import Block, Composite, Named, Opened, Shared
 from workbench.blocks.errors import BlockTypeError
 
 
@@ -48,7 +48,8 @@ def _shared_names(design: Block) -> set[str]:
 
 def place(design: Block) -> Site:
     def visit(block: Block, parent: Site | None, folder: str, taken: set[str]) -> Site:
-        wrapped = parent and isinstance(parent.block, Composite) and not isinstance(block, Named)
+        has_own_path = isinstance(block, Named) and not isinstance(block, Opened)
+        wrapped = parent and isinstance(parent.block, Composite) and not has_own_path
         if isinstance(block, Shared):
             # The same paths at every use are what shares the weights.
             path, taken = _segment(block), set()

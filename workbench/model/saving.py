@@ -43,7 +43,12 @@ def _describe(design: Block) -> Any:
     # Pretrained vectors are the first rows of a saved table, so they are not stored twice.
     embeds = [site for site in place(design).walk() if isinstance(site.block, Embed)]
     paths = {id(site.block.vectors): site.path for site in embeds}  # type: ignore[attr-defined]
-    return to_json(design, lambda vectors: [paths[id(vectors)], len(vectors.words)])
+
+    def reference(vectors: Vectors) -> list[Any] | None:
+        # A block's `open` may make new vectors each time, and then only its code knows them.
+        return [paths[id(vectors)], len(vectors.words)] if id(vectors) in paths else None
+
+    return to_json(design, reference)
 
 
 def _checksum(tensors: Tensors) -> str:
