@@ -202,3 +202,35 @@ def test_output_in_a_windows_code_page_does_not_end_the_run(treebank, tmp_path, 
     assert train(treebank, "--label", "mood", "--out", tmp_path / "δέντρο", *SMALL) == 0
     sys.stdout.flush()
     assert b"report.html" in written.getvalue()
+
+
+def test_many_whole_numbers_are_scores_or_classes_only_if_the_user_says(tmp_path, capsys):
+    rows = "".join(f"Owls hoot {n} times,{n * 5},owl\n" for n in range(20))
+    (path := tmp_path / "scores.csv").write_text(f"text,score,bird\n{rows}")
+    table = [path, "--text", "text", "--dev-share", 0, "--cell", "bag-of-words", *SMALL]
+    assert train(*table, "--label", "score", "--out", tmp_path / "run") == 2
+    assert "20 different whole numbers, from 0 to 95" in capsys.readouterr().err
+    assert train(*table, "--label", "bird", "--task", "regress", "--out", tmp_path / "run") == 2
+    assert "one is 'owl'" in capsys.readouterr().err
+    for task, head in {"regress": "Regress()", "classify": "Classify()"}.items():
+        assert train(*table, "--label", "score", "--task", task, "--out", tmp_path / task) == 0
+        assert head in capsys.readouterr().out
+
+
+def test_a_readers_advice_names_flags_that_work(treebank, tmp_path, capsys):
+    with pd.ExcelWriter(book := tmp_path / "coded.xlsx") as writer:
+        for sheet in ("first", "second"):
+            rows = {"said": ["Owls hoot", "Crows sulk", "Bats fly"], "mood": ["glad", "sad", None]}
+            pd.DataFrame(rows).to_excel(writer, sheet_name=sheet, index=False)
+    pd.DataFrame({"a": ["x", "y"] * 48 + ["x"], "b": "z"}).to_csv(tmp_path / "l.csv", index=False)
+    for given, flags in [
+        ([book, "--text", "said", "--label", "mood"], [["--sheet", "second"], ["--skip-bad"]]),
+        ([treebank, "--label", tmp_path / "l.csv"], [["--label-column", "a"]]),
+    ]:
+        given += ["--out", tmp_path / given[0].stem, "--dev-share", 0, *SMALL]
+        for flag in flags:
+            assert train(*given) == 2
+            said = capsys.readouterr().err.splitlines()[-1]
+            assert f"with {flag[0]}" in said and "=" not in said
+            given += flag
+        assert train(*given) == 0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.bundled import project
-from workbench.cli import check, data, launch, parse, train_arguments
+from workbench.cli import check, data, launch, parse, reading_flags, train_arguments
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         return train(given)
     except (ValueError, TypeError, OSError, ImportError) as error:
-        print(f"workbench: error: {error}", file=sys.stderr)
+        print(f"workbench: error: {reading_flags.reworded(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import workbench as wb
+from workbench.cli import reading_flags
 
 STDIN = "standard input"
 
@@ -27,9 +28,7 @@ def add_to(commands: Any) -> None:
     )
     add("--out", type=Path, metavar="FILE", help="where to write (default: standard output)")
     add("--overwrite", action="store_true", help="replace --out if it exists")
-    add("--text", metavar="COLUMN", help="the column of a table that holds the sentences")
-    add("--label", metavar="KEY", help="the comment key or column that holds the labels")
-    add("--skip-bad", action="store_true", help="leave out broken sentences")
+    reading_flags.add_with(add)
     add("--beam", type=int, metavar="N", help="the width of the beam (default: greedy)")
     add("--device", choices=("cpu", "cuda"), help="default: cuda if there is one")
 
@@ -38,7 +37,7 @@ def parse(given: dict[str, Any]) -> int:
     out = given["out"] and given["out"].expanduser()
     if out and out.exists() and not given["overwrite"]:
         raise FileExistsError(f"{out} already exists: choose another --out, or add --overwrite.")
-    options = {name: given[name] for name in ("text", "label", "skip_bad")}
+    options = reading_flags.options(given)
     if given["file"] == "-":
         sentences = wb.read_text(_standard_input(), **options)
     else:

@@ -3,13 +3,16 @@
 import math
 import os
 import warnings
+from numbers import Real
 from typing import Any
 
 import workbench as wb
+from workbench.cli import reading_flags
 from workbench.cli.train_arguments import CELLS, DEFAULTS
 from workbench.trees.catalogue import catalogue
 
 RELATION_WIDTH = 32
+MOST_NUMBERED_CLASSES = 11  # as on a scale from 0 to 10
 
 
 def task_of(arguments: dict[str, Any]) -> str:
@@ -25,7 +28,8 @@ def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
         data = wb.dataset(source)
         found = {"train": data.train, "dev": data.dev, "test": data.test}
         if label is not None:
-            found = {name: part.with_labels(label) for name, part in found.items()}
+            column = arguments.get("label_column")
+            found = {name: part.with_labels(label, column=column) for name, part in found.items()}
         notes.append(f"Data set: {data.name}{' (synthetic)' * data.synthetic}")
     elif os.path.exists(source):
         found = {"train": _read(source, arguments, notes)}
@@ -58,10 +62,8 @@ def splits(arguments: dict[str, Any], notes: list[str]) -> dict[str, Any]:
 def _read(path: str, arguments: dict[str, Any], notes: list[str]) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "skipped")  # They are all listed below.
-        data = wb.read(
-            path, **{k: arguments[k] for k in ("label", "text", "skip_bad") if k in arguments}
-        )
-    notes += [f"Skipped {error}" for error in data.skipped]
+        data = wb.read(path, **reading_flags.options(arguments))
+    notes += [f"Skipped {reading_flags.reworded(error)}" for error in data.skipped]
     return data
 
 
@@ -88,7 +90,7 @@ def model_for(train: Any, arguments: dict[str, Any], device: str | None, notes: 
         )
         notes.append(f"Design: {transducer.design!r}")
         return transducer
-    if task == "classify":
+    if task in ("classify", "regress"):
         design = design_for(train, arguments)
         notes.append(f"Design: {design!r}")
         return wb.Model(design, train, seed=arguments["seed"], device=device)
@@ -130,7 +132,7 @@ def design_for(train: Any, arguments: dict[str, Any]) -> Any:
     if on_trees and not on_nodes:
         design >>= wb.Root()
     labels = [label for label in train.labels if label is not None]
-    scored = any(isinstance(label, float) and not label.is_integer() for label in labels)
+    scored = _are_scores(labels, arguments.get("task"))
     if not paired:
         return design >> (wb.Regress() if scored else wb.Classify())
     encoder = design.shared("encoder")
@@ -138,3 +140,21 @@ def design_for(train: Any, arguments: dict[str, Any]) -> Any:
     if scored:
         return both >> wb.Similarity(low=math.floor(min(labels)), high=math.ceil(max(labels)))
     return both >> wb.Entailment("label")
+
+
+def _are_scores(labels: list[Any], task: str | None) -> bool:
+    numeric = all(isinstance(label, Real) for label in labels)
+    if task == "regress" and not numeric:
+        word = next(label for label in labels if not isinstance(label, Real))
+        raise ValueError(f"--task regress needs numbers as labels, but one is {word!r}.")
+    if task or not numeric:
+        return task == "regress"
+    if not all(float(label).is_integer() for label in labels):
+        return True
+    if len(values := set(labels)) > MOST_NUMBERED_CLASSES:
+        raise ValueError(
+            f"The labels are {len(values):,} different whole numbers, from {min(values):g} to "
+            f"{max(values):g}. Add --task regress if they are scores, or --task classify if they "
+            "stand for classes."
+        )
+    return False

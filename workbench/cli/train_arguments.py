@@ -5,6 +5,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from workbench.cli import reading_flags
+
 CELLS = {
     "tree-lstm": "ChildSumTreeLSTM",
     "tree-gru": "ChildSumTreeGRU",
@@ -39,8 +41,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
         help="a treebank, a table of sentences, or a data set's name such as trec "
         "(default: reviews, which is synthetic)",
     )
-    add("--label", metavar="KEY", help="the comment key, column or table that holds the labels")
-    add("--text", metavar="COLUMN", help="the column of a table that holds the sentences")
+    reading_flags.add_with(add)
     add("--dev", metavar="FILE", help="the data that picks the best epoch")
     add(
         "--dev-share",
@@ -49,7 +50,6 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
         help=f"without --dev, hold out this much of FILE (default: {DEFAULTS['dev_share']})",
     )
     add("--test", metavar="FILE", help="data to score the final model on")
-    add("--skip-bad", action="store_true", help="leave out broken sentences, and list them")
 
     add = parser.add_argument_group("output").add_argument
     add("--out", metavar="DIR", help="a new or empty folder (default: run-1, run-2 and so on)")
@@ -59,9 +59,10 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add = parser.add_argument_group("model").add_argument
     add(
         "--task",
-        choices=("classify", "parse", "transduce"),
+        choices=("classify", "regress", "parse", "transduce"),
         help="parse trains a tagger and parser; transduce trains a Neural Transducer to give each "
-        "label symbol by symbol (default: classify, or transduce for addition)",
+        "label symbol by symbol (default: classify, regress for fractional labels, or "
+        "transduce for addition)",
     )
     add(
         "--system",
