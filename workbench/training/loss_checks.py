@@ -75,7 +75,7 @@ def majority(score: Score, where: str) -> Iterator[Finding]:
         yield Finding(
             "majority_class",
             None,
-            f"The model is no better than the majority class: its {where} accuracy is "
+            f"The model does not clearly beat the majority class: its {where} accuracy is "
             f"{score.value:.1%}, and always giving the commonest label gets {score.majority:.1%}.",
             "Train for longer, and check that each label belongs to its example. If one class is "
             'much the commonest, try class_weights="balanced".',
