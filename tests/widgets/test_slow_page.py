@@ -20,7 +20,11 @@ def test_widgets_that_start_late_still_follow_the_kernel(browser, server, tmp_pa
         page.add_init_script(NO_TIME_TO_START)
         source = (
             "import workbench as wb\n"
-            "bench = wb.Workbench(wb.dataset('reviews', size=100), tabs=['Data', 'Train'])\n"
+            "from tests.widgets.examples import tree_lstm\n"
+            "data = wb.dataset('reviews', size=100)\n"
+            "model = wb.Model(tree_lstm(), data.train, kernels='torch')\n"
+            "bench = wb.Workbench(data, model, tabs=['Data', 'Train'])\n"
+            "bench.data_panel.sources.pasted.most_characters = 3000\n"
             "bench.data_panel.sources.upload.most_bytes = 2**20\n"
             "bench"
         )
@@ -30,8 +34,8 @@ def test_widgets_that_start_late_still_follow_the_kernel(browser, server, tmp_pa
 
         press(bench, "Paste")
         field(bench, "Text").focus()
-        page.keyboard.insert_text("owls hoot " * 300_001)
-        expect(bench.get_by_role("alert")).to_contain_text("limit of 3,000,000 characters")
+        page.keyboard.insert_text("owls hoot " * 301)
+        expect(bench.get_by_role("alert")).to_contain_text("limit of 3,000 characters")
         expect(field(bench, "Text")).to_have_value("")
         press(bench, "Upload")
         for file in (halves := [tmp_path / "a.txt", tmp_path / "b.txt"]):

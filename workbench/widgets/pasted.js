@@ -2,12 +2,12 @@
 
 function render({ model, el }) {
   const area = Object.assign(element("textarea"), { placeholder: model.get("hint"), ariaLabel: "Text" });
-  const most = model.get("most_characters");
-  const words = `That is over the limit of ${most.toLocaleString("en")} characters. Upload it as a file.`;
-  const refusal = Object.assign(element("div", "wb-error", words), { role: "alert", hidden: true });
+  const refusal = Object.assign(element("div", "wb-error"), { role: "alert", hidden: true });
   const draw = () => area.value === model.get("value") || (area.value = model.get("value"));
   area.onbeforeinput = (event) => {
     const kept = area.value.length - (area.selectionEnd - area.selectionStart);
+    const most = model.get("most_characters");
+    refusal.textContent = `That is over the limit of ${most.toLocaleString("en")} characters. Upload it as a file.`;
     refusal.hidden = kept + (event.data ?? "").length <= most;
     if (!refusal.hidden) event.preventDefault();
   };
