@@ -48,3 +48,13 @@ class Viewable:
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Save the view as one HTML file that needs neither a kernel nor a network."""
         save_html(self, path)
+
+
+class Drawable(Viewable):
+    """Also saves as a figure for a paper."""
+
+    __slots__ = ()
+
+    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
+        """Save the drawing and its legends as SVG or TikZ; see `display.save_figure`."""
+        save_figure(self, path, **look)

@@ -1,5 +1,6 @@
 """The Inspect tab's logic, driven through its controls without a browser."""
 
+import json
 import re
 import threading
 
@@ -191,7 +192,7 @@ def kinds(trees):
         ("rated pairs", {}),
         ("unparsed", {}),
         ("bag of words", {"Similar": "keeps no state"}),
-        ("tagger", {"Contributions": "labels only nodes", "Map": "map its subtrees"}),
+        ("tagger", {}),
         (
             "no trees",
             {
@@ -233,7 +234,7 @@ def test_every_tool_says_that_a_diverged_models_outputs_are_not_finite(panel):
     panel.refresh()
     scene, tool = panel.view.scene, panel.tool
     assert scene["facts"][0] == ("predicted", "nothing: the outputs are not finite")
-    assert set(scene["colourings"][0]["paints"][0]["captions"]) == {"not finite"}
+    assert set(json.loads(scene["colourings"][0]["paints"])[0]["captions"]) == {"not finite"}
     assert "not finite for 60 of 60" in tool.sentences.html
     tool.matrix.pick(*keys(tool.matrix)[0])
     assert panel.only.value.endswith("→ not finite") and panel.pager.matches

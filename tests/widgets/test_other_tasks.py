@@ -1,13 +1,16 @@
 """The workbench on numbers and on labels of words, and as data and runs replace each other."""
 
+import io
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
 from tests.widgets.examples import tree_lstm
 from tests.widgets.test_inspect_panel import keys, use
+from workbench.model.analysis.subtrees import Subtrees
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def bench(trees):
 def step(bench):
     """Begin a run and stop it after one batch."""
     panel = bench.train_panel
-    panel._train(None, lambda run: run.step())
+    panel._train(None, one_step=True)
     panel.stop()
     return panel.run
 
@@ -67,6 +70,22 @@ def test_a_column_of_the_words_is_scored_on_all_of_them_and_is_no_input(bench, c
         panel.tool.matrix.pick(*cell)
         (_, node), nodes = panel.view.selection, panel.inspection.to_frame()
         assert panel.only.value == f"{panel.example.column(column)[node]} → {nodes['label'][node]}"
+
+
+def test_a_tagger_has_contributions_to_one_node_a_map_and_a_table_of_its_words(trees):
+    model = wb.Model(wb.Embed("word", 6) >> wb.ChildSumTreeLSTM(5) >> wb.Classify("tag"), trees)
+    panel, tree = wb.InspectPanel((trees, trees), model), trees[0]
+    node = next(k for k in tree.parents.tolist() if k >= 0 and tree.parents[k] >= 0)
+    panel.view.selected = [0, node]
+    use(panel, "Contributions")
+    chance = model.inspect(tree).views[0].probabilities[node].max()
+    assert panel.table.attrs["score"] == pytest.approx(np.log(chance / (1 - chance)), abs=1e-5)
+    assert panel.table.index[panel.table["own"] != 0].tolist() == sorted(Subtrees(tree).under(node))
+    assert "node" in use(panel, "Map").table
+    words = [word for each in trees for word in each.words]
+    saved = pd.read_csv(io.BytesIO(panel._predictions(".csv")[1]))
+    assert saved["word"].tolist() == words and "predicted" in saved
+    panel.close()
 
 
 def test_a_run_is_not_taken_for_one_on_the_data_loaded_since(bench):

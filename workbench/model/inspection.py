@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -52,7 +51,7 @@ class TreeValues:
 
 
 @dataclass(eq=False, repr=False)
-class Inspection:
+class Inspection(display.Drawable):
     views: list[TreeValues]
     classes: list[Any]
     prediction: Any
@@ -60,6 +59,12 @@ class Inspection:
     gold: Any
     notes: list[str]
     finite: bool = True  # if the outputs are not, there is no prediction
+
+    @property
+    def labels_only_nodes(self) -> bool:
+        """Whether there are predictions for the nodes and none for the example, as in tagging."""
+        at_nodes = any(v.probabilities is not None or v.numbers is not None for v in self.views)
+        return at_nodes and self.finite and self.prediction is None
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each node: its word, its prediction, and an array for each named value."""
@@ -76,21 +81,10 @@ class Inspection:
             frames.append(pd.DataFrame(frame | {p: list(rows) for p, rows in view.values.items()}))
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Save the view as one file that needs neither a kernel nor a network."""
-        display.save_html(self, path)
-
-    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
-        """Save the drawing and its legend as SVG or TikZ; see `display.save_figure`."""
-        display.save_figure(self, path, **look)
-
     def __repr__(self) -> str:
         paths = list(dict.fromkeys(path for view in self.views for path in view.values))
         said = f"prediction={self.prediction!r}" if self.finite else "outputs not finite"
         return f"Inspection({said}, gold={self.gold!r}, values={paths})"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return display.mimebundle(self)
 
 
 class Views:

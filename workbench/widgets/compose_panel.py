@@ -116,10 +116,6 @@ class ComposePanel(SessionPanel):
     def _seed(self) -> int:
         return self.session.options.get("seed") or 0
 
-    def wake(self, awake: bool) -> None:
-        self._awake = awake
-        self._show()
-
     def close(self) -> None:
         if self.comm is not None and self._shell:
             self._shell.events.unregister("post_run_cell", self._after_cell)
@@ -136,7 +132,7 @@ class ComposePanel(SessionPanel):
     def _follow_design(self) -> None:
         if self.session.design is not self.editor.draft.design:
             self.editor.take(self.session.design)
-            self._show()
+            self.refresh()
 
     def _follow_example(self) -> None:
         if self.session.example is not None:
@@ -163,7 +159,7 @@ class ComposePanel(SessionPanel):
         self.code_for.value = chosen if chosen in names else _NEXT_RUN
         self._show_python()
 
-    def _show(self) -> None:
+    def refresh(self) -> None:
         if self._awake:
             self.editor.draw()
         self._show_python()

@@ -6,6 +6,10 @@ function element(name, className, ...children) {
   return made;
 }
 
+function button(words, action, title = "", className = "") {
+  return Object.assign(element("button", className, words), { onclick: action }, title && { title });
+}
+
 // Follow a trait until the returned function is called.
 function follow(model, trait, listener) {
   model.on(`change:${trait}`, listener);

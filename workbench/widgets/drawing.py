@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from workbench.model.analysis.subtrees import node_names
 from workbench.trees import Tree
 
 from .colourings import Paint
@@ -24,7 +25,7 @@ class Drawing:
         self, tree: Tree, paintings: Sequence[Sequence[Paint]], unknown: Sequence[bool] = ()
     ) -> None:
         self.unknown = {node for node, flagged in enumerate(unknown) if flagged}
-        self.names = [*tree.words, *(name or "•" for name in tree.column("category")[len(tree) :])]
+        self.names = node_names(tree)
         self.shown = [shorten(name, WORD_LENGTH) for name in self.names]
         captions = [{paint.caption for paint in node} for node in zip(*paintings, strict=True)]
         widths = [

@@ -15,7 +15,8 @@ from .pager import Pager
 from .session import Session
 from .splits import splits_of
 
-ALL, BY_LOSS, MISTAKES = ORDERS = "all examples", "highest loss first", "mistakes"
+ALL, MISTAKES = "all examples", "mistakes"
+ORDERS = (ALL, "highest loss first", MISTAKES)
 
 
 class ExampleChooser(ipywidgets.VBox):
@@ -63,6 +64,12 @@ class ExampleChooser(ipywidgets.VBox):
         if self.split.value not in self.scored:
             self.scored[self.split.value] = analysis.predictions(self.model, self.examples)
         return self.scored[self.split.value]
+
+    def answers(self) -> pd.DataFrame:
+        """The predictions that are made: for examples, or else for nodes."""
+        if "predicted" in (table := self.predictions()):
+            return table
+        return analysis.predictions(self.model, self.examples, nodes=True)
 
     def catch_up(self) -> None:
         """Offer the session's models and splits, and forget what was computed."""

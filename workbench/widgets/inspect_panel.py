@@ -80,14 +80,6 @@ class InspectPanel(SessionPanel):
         """The DataFrame behind the open tool, or None."""
         return self.tool.table
 
-    def wake(self, awake: bool) -> None:
-        self._awake = awake
-        self.refresh()
-
-    def close(self) -> None:
-        self._awake = False
-        super().close()
-
     def _catch_up(self) -> None:
         for run in self.session.runs:
             kept = any(isinstance(callback, KeepEpochs) for callback in run.callbacks)
@@ -170,7 +162,7 @@ class InspectPanel(SessionPanel):
             with self.message.catching():
                 try:
                     self._open_tool()
-                    shown = self.tool.subject()
+                    shown = self.tool.subject(selected)
                 except Exception:
                     self.tool.clear()
                     raise
@@ -250,7 +242,7 @@ class InspectPanel(SessionPanel):
         return self.view.as_page(**self.tool.saved())
 
     def _predictions(self, suffix: str) -> tuple[str, bytes]:
-        content = table_bytes(self.chooser.predictions(), suffix)
+        content = table_bytes(self.chooser.answers(), suffix)
         return f"predictions-{self.split.value}{suffix}", content
 
 

@@ -1,5 +1,6 @@
 """Everything that a tree view shows of one example, gathered to be sent to the page once."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,23 +12,20 @@ from workbench.model.analysis import Contrast
 from workbench.model.analysis.flips import decisive_node
 from workbench.model.analysis.subtrees import MOST_NODES
 from workbench.model.inspection import Inspection, TreeValues
-from workbench.model.scoring import NOT_FINITE
 from workbench.trees import Pair, Tree
 
-from . import arc_widths, changes, colourings
+from . import arc_widths, changes, colourings, facts
 from .colourings import Colouring, Paint
 from .colours import RAMPS, Legend, class_colours, ink, rank, unknown_legend
 from .drawing import Drawing, snapshot
 from .layout import STYLES
-from .markup import Markup, number, shorten
+from .markup import Markup, shorten
 
 Subject = Tree | Pair | Inspection | Contrast
-Facts = list[tuple[str, str]]
 NOTHING = "nothing"
 # The traits of a view that say how it looks, as they start. "" is the first choice on offer.
 LOOK = {"drawn_as": STYLES[0], "colour": "", "unit": -1, "arc_widths": ""}
 _INKS = {fill: ink(fill) for fills in RAMPS.values() for fill in fills}
-_MOST_META = 5
 # Of the vectors and probabilities sent to the page. A canvas has a greatest width too.
 MOST_NUMBERS, MOST_UNITS = 5_000_000, 16_384
 
@@ -50,14 +48,14 @@ class Scene:
         if isinstance(subject, Tree | Pair):
             self.trees = [subject] if isinstance(subject, Tree) else list(subject)
             self.views = [None] * len(self.trees)
-            self.facts, self.notes, shown = _example_facts(subject), [], self.trees
+            self.facts, self.notes, shown = facts.of_example(subject), [], self.trees
         else:
             both = [subject] if isinstance(subject, Inspection) else [subject.before, subject.after]
             self._sides = [side for side in both for _ in side.views]
             self.inspection = replace(both[0], views=[v for side in both for v in side.views])
             self.views = list(self.inspection.views)
             self.trees = [view.tree for view in self.inspection.views]
-            self.facts = _prediction_facts(both[0])
+            self.facts = facts.of_prediction(both[0])
             self.notes = list(dict.fromkeys(note for side in both for note in side.notes))
             shown = [view.tree for view in both[0].views]
         self.sentences = [shorten(tree.text, 2000) for tree in shown]
@@ -108,10 +106,7 @@ class Scene:
         if self.contrast is None:
             return [""] * len(self.trees)
         names = [name for name in self.contrast.names for _ in self.contrast.origins]
-        return [_title(*pair) for pair in zip(names, self._sides, strict=True)]
-
-    def has_value(self, path: str) -> bool:
-        return any(view and path in view.values for view in self.views)
+        return [facts.title(*pair) for pair in zip(names, self._sides, strict=True)]
 
     def _legends(self) -> list[Legend]:
         return [unknown_legend()] if any(drawing.unknown for drawing in self.drawings) else []
@@ -149,8 +144,10 @@ class Scene:
         alone = self.inspection if self.contrast is None or self.contrast.same_model else None
         return {
             "sentences": self.sentences,
-            "facts": self.facts if alone or self.inspection is None else _gold(self.inspection),
-            "verdict": alone and _verdict(alone),
+            "facts": self.facts
+            if alone or self.inspection is None
+            else facts.of_gold(self.inspection),
+            "verdict": alone and facts.verdict(alone),
             "notes": self.notes,
             "styles": styles if any(tree.parents is not None for tree in self.trees) else [],
             "classes": [
@@ -179,7 +176,7 @@ class Scene:
             "root": parents.index(-1) if parents else 0,
             "wordCount": len(tree),
             "rightToLeft": drawing.shape.right_to_left,
-            "facts": _node_facts(tree, view),
+            "facts": facts.of_nodes(tree, view),
             "probabilities": [],
             "values": [],
             "twin": self._twin(index),
@@ -221,62 +218,8 @@ def _named(choices: Sequence[Any], name: str, argument: str) -> Any:
     raise ValueError(f"{argument} is one of {[choice.name for choice in choices]}, not {name!r}.")
 
 
-def _title(name: str, inspection: Inspection) -> str:
-    if not inspection.finite:
-        return f"{name}: the outputs are {NOT_FINITE}"
-    chances = inspection.example_probabilities
-    said = (
-        "" if inspection.prediction is None else f": {shorten(number(inspection.prediction), 40)}"
-    )
-    return name + said + ("" if chances is None else f" ({chances.max():.1%})")
-
-
-def _example_facts(example: Tree | Pair) -> Facts:
-    facts = [] if example.label is None else [("label", number(example.label))]
-    meta = [item for item in example.meta.items() if item[0] != "text" and item[1] is not None]
-    meta.sort(key=lambda item: item[0] not in ("sent_id", "id"))
-    return facts + [(str(key), shorten(number(value), 40)) for key, value in meta[:_MOST_META]]
-
-
-def _prediction_facts(inspection: Inspection) -> Facts:
-    facts = [] if inspection.finite else [("predicted", f"nothing: the outputs are {NOT_FINITE}")]
-    if inspection.prediction is not None:
-        facts.append(("predicted", number(inspection.prediction)))
-    if inspection.example_probabilities is not None:
-        facts.append(("confidence", f"{inspection.example_probabilities.max():.1%}"))
-    return facts + _gold(inspection)
-
-
-def _gold(inspection: Inspection) -> Facts:
-    return [] if inspection.gold is None else [("true label", number(inspection.gold))]
-
-
-def _verdict(inspection: Inspection) -> str | None:
-    if not inspection.classes or inspection.gold is None or inspection.prediction is None:
-        return None
-    if isinstance(inspection.prediction, float):  # a score is never exactly right
-        return None
-    return "right" if inspection.prediction == inspection.gold else "wrong"
-
-
-def _node_facts(tree: Tree, view: TreeValues | None) -> list[Facts]:
-    facts: list[Facts] = [[] for _ in range(tree.node_count)]
-    for name in tree.column_names:
-        if name not in ("word", "deps"):
-            for node, value in enumerate(tree.column(name)):
-                if value not in (None, "_"):
-                    text = shorten(number(value), 60)
-                    facts[node].append(("true label" if name == "label" else name, text))
-    if view and view.numbers is not None:
-        for node in np.flatnonzero(np.isfinite(view.numbers)):
-            facts[node].append(("predicted", number(float(view.numbers[node, 0]))))
-    for node in np.flatnonzero(view.unknown) if view else ():
-        facts[node].append(("vocabulary", "unknown to the model"))
-    return facts
-
-
 def _colouring_json(colouring: Colouring) -> dict[str, Any]:
-    """Three lists for a tree, since a list for each node soon wakes the garbage collector."""
+    """The paints go as text, which ipywidgets need not search and the page reads only if chosen."""
     paints = [
         {
             "fills": [paint.fill for paint in tree],
@@ -286,7 +229,7 @@ def _colouring_json(colouring: Colouring) -> dict[str, Any]:
         for tree in colouring.paints
     ]
     key = str(colouring.legend.svg()) if colouring.legend else ""
-    return {"name": colouring.name, "paints": paints, "key": key}
+    return {"name": colouring.name, "paints": json.dumps(paints), "key": key}
 
 
 def _probabilities_json(rows: np.ndarray | None) -> list[list[float] | None]:

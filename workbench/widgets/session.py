@@ -93,6 +93,7 @@ class SessionPanel(Panel):
     """A panel with its session's objects as attributes. Once closed, it follows them no more."""
 
     session: Session
+    _awake = True
     _following: tuple[tuple[Any, tuple[str, ...]], ...] = ()
 
     data = _shared("data", "The dataset, with `.train`, `.dev` and `.test`.")
@@ -122,7 +123,16 @@ class SessionPanel(Panel):
         self._following += ((observer, names),)
         action()
 
+    def refresh(self) -> None:
+        """Show the session as it is now."""
+
+    def wake(self, awake: bool) -> None:
+        """A panel that is out of sight may put off its work until it is woken."""
+        self._awake = awake
+        self.refresh()
+
     def close(self) -> None:
+        self._awake = False
         for observer, names in self._following:
             with suppress(ValueError):  # the session has dropped its followers already
                 self.session.unobserve(observer, list(names))

@@ -2,7 +2,6 @@
 
 import inspect
 import threading
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,22 +17,21 @@ from workbench.transitions.trace import Trace
 from workbench.transitions.walk import has_gold
 from workbench.trees import Pair, Pairs, Tree
 
-from .controls import Html, Message, Panel, button, on_change, row, set_visible
+from .controls import Html, Message, button, on_change, row, set_visible
 from .downloads import Downloads
 from .markup import tag
 from .pager import Pager
 from .pages import page
-from .session import Session
+from .session import Session, SessionPanel
 from .splits import splits_of
 from .trace_view import TraceView
 
 _ENGLISH = "English parser (bundled)"
 _ORACLES = {f"{name} oracle": system for name, system in SYSTEMS.items() if system.columns}
 _SIDES = [("first", 0), ("second", 1)]
-_FOLLOWED = ["data", "model", "runs", "revision", "parser", "example"]
 
 
-class TracePanel(Panel):
+class TracePanel(SessionPanel):
     """Trace with a model of the session's, the bundled parser, or a transition system's oracle.
 
     `view` is the player, and `trace` what it shows. While not `awake`, it computes nothing.
@@ -58,6 +56,7 @@ class TracePanel(Panel):
         self._newest: Any = None
         self._seen: Any = None  # the session's example, as of the last refresh
         self._handed: Any = None  # that example, while it is shown in place of the pager's
+        self._data: Any = None  # that it came from
         self._follows = "model"
         self._traced: tuple[Any, ...] = ()
         self._lock = threading.RLock()  # the training thread refreshes this panel too
@@ -67,22 +66,11 @@ class TracePanel(Panel):
         super().__init__(*parts, kind="wb-trace-panel")
         on_change(self.refresh, self.tracer, self.beam, self.sentence, self.split, self.side)
         self.view.observe(self._remember_guide, "trace")
-        self.session.observe(self._catch_up, _FOLLOWED)
-        self.refresh()
+        self.follow(self._catch_up, "data", "model", "runs", "revision", "parser", "example")
 
     @property
     def trace(self) -> Trace | None:
         return self.view.trace
-
-    def wake(self, awake: bool) -> None:
-        self._awake = awake
-        self.refresh()
-
-    def close(self) -> None:
-        self._awake = False
-        with suppress(ValueError):  # it is closed already, or the session has dropped its followers
-            self.session.unobserve(self._catch_up, _FOLLOWED)
-        super().close()
 
     def refresh(self) -> None:
         """Catch up with the session, and with the model's weights as they are now."""
@@ -97,9 +85,9 @@ class TracePanel(Panel):
                 self._refreshing = False
             self._turn()
 
-    def _catch_up(self, change: Any) -> None:
-        if change.name == "data":
-            self._handed = None
+    def _catch_up(self) -> None:
+        if self.data is not self._data:
+            self._data, self._handed = self.data, None
         self.refresh()
 
     def _offer_tracers(self) -> None:

@@ -8,10 +8,6 @@ const MOST_CHIPS = 40;
 const nameOf = (scene, node) => (node < 0 ? "ROOT" : scene.names[node]);
 const stateAt = (moment) => moment.step ?? moment.track.end;
 
-function button(words, action, title = "", className = "") {
-  return Object.assign(element("button", className, words), { onclick: action, title });
-}
-
 function vector(name, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);

@@ -1,44 +1,30 @@
 """The Train tab: start, pause, step, stop and resume runs, and watch them."""
 
 import threading
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
 
 from workbench.blocks.base import Block
 from workbench.model import Model
-from workbench.training import Callback, Options, Run, TrainingWarning
+from workbench.training import Callback, Run
 
 from . import run_markup
 from .controls import Html, Message, button, on_change, row, set_visible
 from .figures import reading_figures
 from .live import ChartsView, Paced, Redraw, RunView
 from .markup import shorten, tag
-from .origin import Origin
 from .pages import page
 from .pinned import PinnedTree
 from .recipe import Task, recipe
 from .run_downloads import run_downloads
 from .session import Session, SessionPanel
-from .splits import NO_LABELS, lacks_labels
 from .train_options import OptionsForm
-
-# The findings say the same in the widget; from a thread, a warning lands in some other cell.
-warnings.filterwarnings("ignore", category=TrainingWarning, module=__name__)
+from .trainer import Trainer
 
 _UNFINISHED = ("ready", "paused", "stopped")
 _SIDE_SHARE = 0.01  # of training time, for the readings and again for the pinned tree
 _IN_FOREGROUND = "Training in the foreground. To stop, interrupt the kernel."
-
-
-class _OnStart(Callback):
-    def __init__(self, action: Callable[[Run], None]) -> None:
-        self._action = action
-
-    def on_start(self, run: Run) -> None:
-        self._action(run)
 
 
 class TrainPanel(SessionPanel):
@@ -75,10 +61,7 @@ class TrainPanel(SessionPanel):
         self.downloads = run_downloads(
             lambda: (self.run_menu.value, self.run), self.as_page, self.message
         )
-        self._thread: threading.Thread | None = None
-        self._training: Run | None = None
-        self._asked: Callable[[Run], None] | None = None  # Run.pause or Run.stop
-        self._busy = False
+        self._trainer = Trainer(self.session)
         self._recipe: Block | None = None
         self._lock = threading.RLock()  # the training thread draws too
         buttons = (self.start_button, self.pause_button, self.step_button, self.stop_button)
@@ -98,36 +81,35 @@ class TrainPanel(SessionPanel):
     @property
     def run(self) -> Run | None:
         """The run on show, which Step and Resume go on with."""
-        return self._training or self.session.named_runs().get(self.run_menu.value)
+        return self._trainer.training or self.session.named_runs().get(self.run_menu.value)
 
     def start(self) -> None:
         """Train a new model, or the one given from Python."""
-        self._train(None, lambda run: run.fit())
+        self._train(None)
 
     def step(self) -> None:
         """Train on one batch: the next of the run on show, or else the first of a new run."""
         run = self.run
-        self._train(run if run and run.status in _UNFINISHED else None, lambda run: run.step())
+        self._train(run if run and run.status in _UNFINISHED else None, one_step=True)
 
     def resume(self) -> None:
         """Go on from where the run left off, or for more epochs if it has finished."""
         if run := self.run:
             epochs = self.options_form.epochs.value if run.status == "finished" else None
-            self._train(run, lambda run: run.fit(epochs))
+            self._train(run, epochs=epochs)
 
     def pause(self) -> None:
-        if self._asked is None:
-            self._ask(Run.pause)
+        if self._trainer.asked is None:
+            self._trainer.ask(Run.pause)
 
     def stop(self) -> None:
-        self._ask(Run.stop)
-        if not self._busy:
+        self._trainer.ask(Run.stop)
+        if not self._trainer.busy:
             self._settle()
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until training ends."""
-        if self._thread:
-            self._thread.join(timeout)
+        self._trainer.wait(timeout)
 
     def as_page(self) -> str:
         """The report of the run on show, with the others' curves if they are overlaid."""
@@ -146,81 +128,42 @@ class TrainPanel(SessionPanel):
     def close(self) -> None:
         if self.comm is not None:
             self._awake = False
-            self._ask(Run.stop)
+            self._trainer.ask(Run.stop)
             self.wait()
         super().close()
 
-    def _ask(self, request: Callable[[Run], None]) -> None:
-        self._asked = request
-        if (run := self._training) and run.status == "running":
-            request(run)
-
-    def _started(self, run: Run) -> None:
-        if self._asked:  # pressed before the run could hear it
-            self._asked(run)
-        self.session.revision += 1
-
     def _settle(self) -> None:
         """Carry out a Stop that found the run paused, and tell the panels of the new weights."""
-        if self._asked is Run.stop and (run := self.run) and run.status == "paused":
+        if self._trainer.asked is Run.stop and (run := self.run) and run.status == "paused":
             run.stop()
         self.session.revision += 1
 
-    def _train(self, run: Run | None, advance: Callable[[Run], Any]) -> None:
-        if self._busy:  # a second click can arrive before the button greys out
+    def _train(self, run: Run | None, one_step: bool = False, epochs: int | None = None) -> None:
+        trainer, foreground = self._trainer, self.foreground.value
+        if trainer.busy:  # a second click can arrive before the button greys out
             return
-        session, foreground = self.session, self.foreground.value
-        # Taken now, so that a later edit belongs to the next run.
-        given = session.model if session.model_is_given else None
-        plan = (session.data, session.design, given, self.options_form.chosen)
+        new_run = trainer.plan(self.options_form.chosen)
+        sides = (Paced(draw, _SIDE_SHARE) for draw in (self._draw_readings, self._draw_pinned))
+        views: list[Callback] = [Redraw(self._draw_curves), *sides]
 
         def work() -> None:
             try:
                 with self.message.catching("Encoding the data…" if run is None else None):
-                    chosen = run or self._new_run(*plan)
+                    chosen = run or new_run()
                     self.message.show(None)
                     if foreground:
                         self.message.say(_IN_FOREGROUND)
-                    self._fit(chosen, advance)
+                    trainer.advance(chosen, one_step, epochs, views)
                     self.message.show(None)
             except KeyboardInterrupt:  # before the first batch
                 self.message.say("Interrupted.")
             finally:
-                self._busy = False
+                trainer.busy = False
                 self._settle()
 
-        self._busy, self._asked = True, None
+        trainer.busy, trainer.asked = True, None
         self._update_buttons()
-        if foreground:
-            return work()
-        self._thread = threading.Thread(target=work, name="workbench-training", daemon=True)
-        self._thread.start()
-
-    def _new_run(self, data: Any, design: Any, given: Any, options: dict[str, Any]) -> Run:
-        if data is None or design is None:
-            needed = self.session.asks_for_data() if data is None else "Compose a design"
-            raise ValueError(f"{needed} first.")
-        if lacks_labels(data, design):
-            raise ValueError(NO_LABELS)
-        Options.named(options)  # refuse a bad option before the slow part
-        is_given = given is not None and given.design == design
-        model = given if is_given else Model(design, data.train, seed=options["seed"])
-        run = Run(model, data.train, data.dev if len(data.dev) else None, **options)
-        self.session.add_run(run, Origin(data, is_clicked=True, had_weights=is_given))
-        return run
-
-    def _fit(self, run: Run, advance: Callable[[Run], Any]) -> None:
-        # A live plot from wb.train would open in whichever cell happened to be running.
-        theirs = run.callbacks
-        kept = [callback for callback in theirs if not isinstance(callback, Redraw)]
-        sides = [Paced(draw, _SIDE_SHARE) for draw in (self._draw_readings, self._draw_pinned)]
-        run.callbacks = [*kept, _OnStart(self._started), Redraw(self._draw_curves), *sides]
-        self._training = run
-        try:
-            self.session.model = run.model
-            advance(run)
-        finally:
-            run.callbacks, self._training = theirs, None
+        trainer.launch(work, foreground)
 
     def _share_options(self) -> None:
         self.session.options = self.options_form.chosen
@@ -293,7 +236,7 @@ class TrainPanel(SessionPanel):
             self.pinned.show(run)
 
     def _update_buttons(self) -> None:
-        session, busy = self.session, self._busy
+        session, busy = self.session, self._trainer.busy
         status = run.status if (run := self.run) else None
         can_start = session.data is not None and session.design is not None
         can_hear = busy and not self.foreground.value

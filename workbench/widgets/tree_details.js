@@ -3,7 +3,7 @@
 const MOST_CLASSES = 8;
 const MOST_CHILD_STRIPS = 8;
 
-const brief = (value) => String(Number(value.toPrecision(3)));
+const brief = (value) => (Math.abs(value) >= 1e5 ? value.toExponential(1) : String(Number(value.toPrecision(3))));
 
 // A kernel sends bytes as they are, and a saved page holds them in base64.
 function bufferOf(data) {

@@ -6,7 +6,7 @@ function renderPages({ model, el }) {
   const menu = element("select", "", ...scenes.map((scene, k) => new Option(name(scene, k))));
   menu.ariaLabel = "Example";
   const [previous, next] = [["Previous", -1], ["Next", 1]].map(([label, by]) =>
-    pushButton(label, () => turn(menu.selectedIndex + by)),
+    button(label, () => turn(menu.selectedIndex + by)),
   );
   function turn(place) {
     menu.selectedIndex = place;

@@ -2,14 +2,10 @@
 
 const WAVE_MILLISECONDS = 650;
 
-function pushButton(label, action) {
-  return Object.assign(element("button", "", label), { onclick: action });
-}
-
 // Buttons of which the one named by `press` is down.
 function segments(choices, choose) {
-  const buttons = choices.map(([name, label]) => pushButton(label, () => choose(name)));
-  const press = (chosen) => buttons.forEach((button, k) => (button.ariaPressed = choices[k][0] === chosen));
+  const buttons = choices.map(([name, label]) => button(label, () => choose(name)));
+  const press = (chosen) => buttons.forEach((each, k) => (each.ariaPressed = choices[k][0] === chosen));
   return { press, element: element("div", "wb-segments", ...buttons) };
 }
 
@@ -31,7 +27,7 @@ function unitField(choose) {
 // `show` gets the latest wave that has run, or null for the finished evaluation.
 function wavePlayer(count, show) {
   const slider = Object.assign(element("input"), { type: "range", min: 1, max: count, ariaLabel: "Wave" });
-  const [button, reading] = [pushButton("Play", toggle), element("span", "wb-number")];
+  const [play, reading] = [button("Play", toggle), element("span", "wb-number")];
   let timer = 0;
   function go(wave, finished = false) {
     slider.value = wave;
@@ -41,7 +37,7 @@ function wavePlayer(count, show) {
   function stop() {
     clearInterval(timer);
     timer = 0;
-    button.textContent = "Play";
+    play.textContent = "Play";
   }
   function advance() {
     if (slider.valueAsNumber < count) return go(slider.valueAsNumber + 1);
@@ -51,7 +47,7 @@ function wavePlayer(count, show) {
   function toggle() {
     if (timer) return stop();
     go(slider.valueAsNumber < count ? slider.valueAsNumber : 1);
-    button.textContent = "Pause";
+    play.textContent = "Pause";
     timer = setInterval(advance, Math.min(WAVE_MILLISECONDS, 12000 / count));
   }
   slider.oninput = () => {
@@ -59,7 +55,7 @@ function wavePlayer(count, show) {
     go(slider.valueAsNumber, slider.valueAsNumber === count);
   };
   go(count, true);
-  return { stop, element: element("div", "wb-waves", button, slider, reading) };
+  return { stop, element: element("div", "wb-waves", play, slider, reading) };
 }
 
 // The controls that an outline calls for. They call `actions`, which each scene fills in anew.

@@ -53,7 +53,7 @@ function header(scene, trees, choose) {
   trees.forEach((tree, index) => {
     if (!(tree.decisive in tree.names)) return;
     const name = tree.decisive < tree.wordCount ? tree.names[tree.decisive] : phrase(tree, tree.decisive);
-    const link = pushButton(element("bdi", "", name), () => choose({ selected: [index, tree.decisive] }));
+    const link = button(element("bdi", "", name), () => choose({ selected: [index, tree.decisive] }));
     link.title = "Select the node from which the root's prediction rises unchanged";
     facts.append(element("span", "wb-fact wb-flip", element("span", "", "flips at"), link));
   });
@@ -166,8 +166,9 @@ function show(model, frame, scene, isNewFrame) {
     widths.press(lines?.name);
     legend.innerHTML = (number < 0 ? colouring.key : "") + (lines?.key ?? "") + scene.key;
     if (number >= 0) legend.prepend(element("span", "wb-unit-key", scaleKey(scene, value), `unit ${number} of ${value.path}`));
+    const paints = JSON.parse(colouring.paints);
     pictures.forEach((picture, index) => {
-      paint(picture, number < 0 ? colouring.paints[index] : unitPaints(scene, trees[index], value.path, number));
+      paint(picture, number < 0 ? paints[index] : unitPaints(scene, trees[index], value.path, number));
       for (const edge of picture.querySelectorAll("[data-edge]")) {
         edge.querySelector(".wb-line").setAttribute("stroke-width", lines?.widths[index][edge.dataset.edge] ?? EDGE_WIDTH);
       }

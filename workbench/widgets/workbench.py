@@ -117,8 +117,7 @@ class Workbench(SessionPanel):
         opened = self._opened
         self.tabs.children[self.tabs.selected_index or 0].children = (opened,)
         for panel in self._panels.values():
-            if panel is not self.data_panel:
-                panel.wake(panel is opened)
+            panel.wake(panel is opened)
 
     def _name_data(self) -> None:
         about = self.session.data_title or "no data yet"

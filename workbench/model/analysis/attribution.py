@@ -27,13 +27,16 @@ def _members(gated: Gated) -> np.ndarray:
     return members
 
 
-def occlusion(model: Model, example: Any, label: Any = None) -> pd.DataFrame:
+def occlusion(
+    model: Model, example: Any, label: Any = None, *, node: int | None = None
+) -> pd.DataFrame:
     """How far the score falls when the inputs of a node's `subtree`, or its `own`, are zeros.
 
     The score, in `attrs`, is the log-odds of `label` (by default the predicted class) or the
     predicted number. The tree keeps its shape; to remove a subtree, see `Edit.cut`.
+    If the head labels nodes, `node` chooses the one whose score is explained.
     """
-    gated = Gated(model, example, label)
+    gated = Gated(model, example, label, node)
     hidden = np.vstack(
         [np.zeros(gated.size, bool), np.eye(gated.size, dtype=bool), _members(gated)]
     )
@@ -46,7 +49,12 @@ def occlusion(model: Model, example: Any, label: Any = None) -> pd.DataFrame:
 
 
 def integrated_gradients(
-    model: Model, example: Any, label: Any = None, tolerance: float = 0.005
+    model: Model,
+    example: Any,
+    label: Any = None,
+    tolerance: float = 0.005,
+    *,
+    node: int | None = None,
 ) -> pd.DataFrame:
     """Share the score among the nodes by integrated gradients (Sundararajan, Taly and Yan 2017).
 
@@ -54,7 +62,7 @@ def integrated_gradients(
     and `subtree` sums those under a node. The integral gets more points until the shortfall is
     within `tolerance` of the shares' total size. `attrs` has the score, baseline, gap and steps.
     """
-    gated = Gated(model, example, label)
+    gated = Gated(model, example, label, node)
     baseline, score = gated.scores(np.array([[0.0], [1.0]]).repeat(gated.size, 1)).tolist()
     for steps in _STEPS:
         points, weights = _legendre(steps)

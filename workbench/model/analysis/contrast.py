@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,7 @@ _NUMBERS = ["p_before", "p_after", "change", "state_change"]
 
 
 @dataclass(eq=False, repr=False)
-class Contrast:
+class Contrast(display.Drawable):
     """Two inspections that display side by side. `origins` is as in `Edit`."""
 
     before: Inspection
@@ -33,8 +33,9 @@ class Contrast:
     same_model: bool
 
     @classmethod
-    def of_edit(cls, model: Model, edit: Edit) -> Contrast:
-        before, after = model.inspect(edit.original), model.inspect(edit.edited)
+    def of_edit(cls, model: Model, edit: Edit, before: Inspection | None = None) -> Contrast:
+        """`before` is the model's inspection of the original, if that is at hand."""
+        before, after = before or model.inspect(edit.original), model.inspect(edit.edited)
         counts = [view.tree.node_count for view in after.views]
         if counts != list(map(len, edit.origins)):
             raise ValueError(
@@ -75,6 +76,10 @@ class Contrast:
         a tagger, that the node had; for a number, they are the number). `state_change` is the
         distance that the state moved, under one model.
         """
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
         rows = [{"word": WHOLE, **self._whole()}]
         pairs = zip(self.before.views, self.after.views, self.origins, strict=True)
         for number, (old, new, origins) in enumerate(pairs):
@@ -114,20 +119,9 @@ class Contrast:
             row["state_change"] = np.linalg.norm(moved)
         return row
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Save the view as one file that needs neither a kernel nor a network."""
-        display.save_html(self, path)
-
-    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
-        """Save both drawings as SVG or TikZ; see `display.save_figure`."""
-        display.save_figure(self, path, **look)
-
     def __repr__(self) -> str:
         first, second = self.names
         return f"Contrast({first}: {self.before.prediction!r}, {second}: {self.after.prediction!r})"
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        return display.mimebundle(self)
 
 
 def what_if(model: Model, edit: Edit) -> pd.DataFrame:

@@ -39,13 +39,22 @@ class Gated:
     """Gates have a column for each node, tree after tree: 1 leaves its inputs, 0 zeroes them.
 
     The score is the log-odds of `label` (by default the predicted class), or the predicted number.
+    It is the example's, or else that of a `node` that the head labels.
     """
 
-    def __init__(self, model: Model, example: Any, label: Any = None) -> None:
+    def __init__(
+        self, model: Model, example: Any, label: Any = None, node: int | None = None
+    ) -> None:
         self._model, self._encoded = model, model.encode([example], labelled=False)
         head = first_head(self._encoded)
-        if (rows := head.of_examples()) is None:
-            raise ValueError("This model labels only nodes, so there is no one score to share out.")
+        if node is not None:
+            is_whole = head.outputs[0].scores.domain is model.graph.examples
+            if is_whole or not len(rows := np.flatnonzero(head.nodes == node)):
+                raise ValueError(f"This model's head does not label node {node}.")
+        elif (found := head.of_examples()) is not None:
+            rows = found
+        else:
+            raise ValueError("This model labels only nodes. Say which to explain, with node=.")
         self._row, self._head = int(rows[0]), head.outputs[0].head
         self._found = views_of(self._encoded)
         self._views = list(self._found.views.values())

@@ -38,19 +38,23 @@ def predictions(model: Model, data: Iterable[Any], nodes: bool = False) -> pd.Da
     Outputs that are not finite predict nothing and have an infinite loss; if there are any, a
     column `finite` says which.
 
-    With `nodes`, there is a row for each node that the head labels, with its example and tree.
+    With `nodes`, there is a row for each node that the head labels, with its place and word.
     """
     data = data if hasattr(data, "__len__") else list(data)
     examples, head = listed(data), first_head(model.encode(data, labelled=False))
     terms = tuple(output.scores for output in head.outputs)
     scores = torch.cat(compute(model, terms, head.encoded)).double()
     rows = _head_rows(model, head, scores)
+    chosen = head.of_examples()
     if nodes:
-        if head.outputs[0].scores.domain is model.graph.examples:
+        if chosen is not None and terms[0].domain is model.graph.examples:
             raise ValueError("The head labels whole examples. To see each node, use inspect().")
-        return pd.concat([head.places(), rows], axis=1)
+        places = head.places()
+        words = [[tree.words for tree in trees_in(example)] for example in examples]
+        places["word"] = [_word(words[e], t, n) for e, t, n in places.to_numpy().tolist()]
+        return pd.concat([places, rows], axis=1)
     finite = pd.Series(likeliest(scores.numpy()) >= 0)
-    if (chosen := head.of_examples()) is None:
+    if chosen is None:
         finite = finite.groupby(head.examples).all().reindex(range(len(examples)), fill_value=True)
         means = (
             rows.filter(["correct", "error", "loss"]).astype(float).groupby(head.examples).mean()
@@ -62,6 +66,10 @@ def predictions(model: Model, data: Iterable[Any], nodes: bool = False) -> pd.Da
         table["finite"] = finite.to_numpy()
     table.insert(0, "text", [text_of(example) for example in examples])
     return table.rename_axis("example")
+
+
+def _word(trees: list[list[str]], tree: int, node: int) -> str | None:
+    return trees[tree][node] if tree < len(trees) and node < len(trees[tree]) else None
 
 
 def _head_rows(model: Model, head: HeadRows, scores: torch.Tensor) -> pd.DataFrame:

@@ -31,12 +31,17 @@ def depth_of(tree: Tree) -> int | None:
     return None if tree.parents is None else int(shape.climb(tree.parents)[0].max()) + 1
 
 
+def node_names(tree: Tree) -> list[str]:
+    """The words, then each phrase's category."""
+    return [*tree.words, *(name or "•" for name in tree.column("category")[len(tree) :])]
+
+
 class Subtrees:
     """One tree's nodes, by what lies under them. An unparsed sentence's words stand alone."""
 
     def __init__(self, tree: Tree) -> None:
         self.words = tree.words
-        self.names = [*self.words, *(name or "•" for name in tree.column("category")[len(tree) :])]
+        self.names = node_names(tree)
         self.parents: list[int] = (
             [-1] * len(tree) if tree.parents is None else tree.parents.tolist()
         )

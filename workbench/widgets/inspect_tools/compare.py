@@ -1,6 +1,6 @@
 """The same example under two models, or under one at two epochs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +63,7 @@ class Compare(Tool):
         liked = [*others[::-1], f"{current}, epoch 1", f"{current}, untrained"]
         return next((name for name in liked if name in names), current)
 
-    def subject(self) -> Shown:
+    def subject(self, selected: Sequence[int]) -> Shown:
         choices, current = self._choices(), self.chooser.model_menu.value
         with self.fill():
             rival = self._rival(list(choices), current)
@@ -74,7 +74,7 @@ class Compare(Tool):
                 self.first.value, self.second.value, self._current = rival, current, current
         self._contrast = self.table = None
         if len(choices) < 2:
-            return super().subject()
+            return super().subject(selected)
         names = self.first.value, self.second.value
         self._models = {n: self._models[n] if n in self._models else choices[n]() for n in names}
         first, second = (self._models[name] for name in names)

@@ -1,14 +1,15 @@
 """What each subtree adds to the prediction."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
 from workbench.model import analysis
+from workbench.model.analysis.subtrees import node_names
 
 from .. import changes
-from ..controls import Html
+from ..controls import Html, set_visible
 from ..markup import shorten, tag
 from ..picker import Picker, caption, listing, pickable
 from .tool import ROWS, Shown, Tool, stack
@@ -16,30 +17,49 @@ from .tool import ROWS, Shown, Tool, stack
 if TYPE_CHECKING:
     from ..inspect_panel import InspectPanel
 
-_METHODS = {"integrated gradients": analysis.integrated_gradients, "occlusion": analysis.occlusion}
+_METHODS: dict[str, Any] = {
+    "integrated gradients": analysis.integrated_gradients,
+    "occlusion": analysis.occlusion,
+}
 
 
 class Contributions(Tool):
     def __init__(self, panel: "InspectPanel") -> None:
         self.method = ipywidgets.Dropdown(options=list(_METHODS), description="Method")
         self.label = ipywidgets.Dropdown(description="Towards")
+        self.node = ipywidgets.Dropdown(description="In the prediction for")
+        self._example: Any = None  # whose nodes that menu lists
         self._about, self.subtrees = Html(), Picker(self.select).add_class("wb-steady")
-        menus = (menu.add_class("wb-medium") for menu in (self.method, self.label))
+        menus = (menu.add_class("wb-medium") for menu in (self.method, self.node, self.label))
         super().__init__(panel, stack(*menus, self._about, kind="wb-side"), self.subtrees)
-        self.redraw_on(self.method, self.label)
+        self.redraw_on(self.method, self.node, self.label)
 
-    def subject(self) -> Shown:
+    def subject(self, selected: Sequence[int]) -> Shown:
         model, method, chosen = self.chooser.model, self.method.value, self.label.value
         with self.fill():
             self.label.options = [("the prediction", None), *((str(c), c) for c in model.classes)]
             self.label.index = 1 + model.classes.index(chosen) if chosen in model.classes else 0
+            node = self._choose_node(selected)
         self._about.show(None)
-        self.table = _METHODS[method](model, self.panel.example, self.label.value)
+        self.table = _METHODS[method](model, self.panel.example, self.label.value, node=node)
         self._about.show(tag("div", _explanation(self.table.attrs), class_="wb-muted"))
         extras = changes.for_contributions(method, self.table)
         # Keep to the node alone if that was chosen, under either method.
         colour = extras[self.view.colour.endswith(": node alone")].name
-        return Shown(super().subject().subject, extras, colour)
+        return Shown(super().subject(selected).subject, extras, colour)
+
+    def _choose_node(self, selected: Sequence[int]) -> int | None:
+        """With no prediction for the example, a node's is explained: at first the selected one."""
+        inspection = self.panel.inspection
+        is_needed = inspection is not None and inspection.labels_only_nodes
+        set_visible(self.node, is_needed)
+        if not (inspection and is_needed):
+            return None
+        if self._example is not self.panel.example:
+            self._example, names = self.panel.example, node_names(inspection.views[0].tree)
+            self.node.options = [(f"{k + 1}  {shorten(n, 30)}", k) for k, n in enumerate(names)]
+            self.node.value = selected[1] if selected and selected[1] < len(names) else 0
+        return int(self.node.value)
 
     def update(self) -> None:
         if self.table is None:

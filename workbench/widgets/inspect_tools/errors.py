@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workbench.model.analysis.mistakes import answers, confusion, predictions
+from workbench.model.analysis.mistakes import answers, confusion
 from workbench.model.analysis.subtrees import MOST_NODES, largest_tree, text_of
 from workbench.model.scoring import NOT_FINITE
 
@@ -47,8 +47,7 @@ class Errors(Tool):
         self._list()
 
     def _count(self, table: pd.DataFrame) -> None:
-        tags = "correct" in table and "confidence" not in table
-        rows = predictions(self.chooser.model, self.chooser.examples, nodes=True) if tags else table
+        rows = self.chooser.answers()
         self._counted, self._summary = rows, _summary(table if "finite" in table else rows)
         self._counts = _square(confusion(rows)) if "confidence" in rows else pd.DataFrame()
 
@@ -96,7 +95,7 @@ def _cell(row: Any, column: str) -> object:
     if column != "gold" and not row.get("finite", True):
         return tag("bdi", NOT_FINITE, class_="wb-miss") if column == "predicted" else "∞"
     if column == "loss":
-        return None if pd.isna(value) else f"{value:.2f}"
+        return None if pd.isna(value) else f"{value:.2f}" if value < 1e4 else f"{value:.2g}"
     if column == "predicted" and "confidence" in row and row["gold"] not in (None, value):
         return tag("bdi", "✗ ", number(value), class_="wb-miss")
     return value
@@ -108,10 +107,10 @@ def _summary(table: pd.DataFrame) -> str:
         return f"the outputs are not finite for {(~table['finite']).sum():,} of {len(table):,}"
     if scored.empty:
         return "no labels to check against"
-    if "error" in scored:
-        return f"whole split: mean error {scored['error'].mean():.3g}"
-    share = scored["correct"].astype(float).mean()
     whole = "all nodes" if "node" in table else "whole split"
+    if "error" in scored:
+        return f"{whole}: mean error {scored['error'].mean():.3g}"
+    share = scored["correct"].astype(float).mean()
     return f"{whole}: accuracy {share:.1%}, mean loss {scored['loss'].mean():.3g}"
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..inspect_panel import InspectPanel
 
 _ABOUT = {
-    "examples": "What the head reads of each example. A cross is a mistake.",
+    "examples": "What the head reads of each example.",
     "subtrees": "The state of each node, in a sample of the examples.",
 }
 
@@ -36,9 +36,14 @@ class StateMap(Tool):
         self._maps = {}
 
     def update(self) -> None:
+        self.points.disabled = bool((seen := self.panel.inspection) and seen.labels_only_nodes)
+        if self.points.disabled:
+            with self.fill():
+                self.points.value = "subtrees"
         chooser, of_nodes = self.chooser, self.points.value == "subtrees"
+        crosses = " A cross is a mistake." * bool(chooser.model.classes and not of_nodes)
         words = (
-            f"{_ABOUT[self.points.value]} Click a point to open it; the ring is the one on show."
+            f"{_ABOUT[self.points.value]}{crosses} Click a point to open it; the ring is on show."
         )
         self._about.show(tag("div", words, class_="wb-muted"))
         if (key := (chooser.split.value, self.points.value)) not in self._maps:

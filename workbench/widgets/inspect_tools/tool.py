@@ -44,7 +44,8 @@ class Tool(ipywidgets.Box):
         self.table: pd.DataFrame | None = None
         self.filling = False
 
-    def subject(self) -> Shown:
+    def subject(self, selected: Sequence[int]) -> Shown:
+        """`selected` is the [tree, node] that the view is about to mark, if any."""
         assert self.panel.inspection is not None
         return Shown(self.panel.inspection)
 

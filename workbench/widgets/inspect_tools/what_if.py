@@ -1,6 +1,6 @@
 """Edit the example, and see it beside the original."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -64,13 +64,16 @@ class WhatIf(Tool):
     def forget(self) -> None:
         self._contrast = self._relations = None
 
-    def subject(self) -> Shown:
+    def subject(self, selected: Sequence[int]) -> Shown:
         if not self.edit.steps:
             self.table = None
-            return super().subject()
-        self._contrast = self._contrast or Contrast.of_edit(self.chooser.model, self.edit)
+            return super().subject(selected)
+        self._contrast = self._contrast or self._tried(self.edit)
         self.table = self._contrast.to_frame()
         return Shown(self._contrast)
+
+    def _tried(self, edit: Edit) -> Contrast:
+        return Contrast.of_edit(self.chooser.model, edit, self.panel.inspection)
 
     def _target(self) -> tuple[int, int]:
         """The selected node in the edited example. One that is gone is -1."""
@@ -135,7 +138,7 @@ class WhatIf(Tool):
             before, (tree, node) = self.edit, self._target()
             try:
                 edit = change(before, node, *arguments, tree=tree)
-                self._contrast = Contrast.of_edit(self.chooser.model, edit)
+                self._contrast = self._tried(edit)
             except Exception:
                 typed = self.sentence.value
                 self.update()
