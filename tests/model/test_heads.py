@@ -173,3 +173,11 @@ def test_a_changed_meta_is_seen():
     model = built(ROOT >> wb.Regress("score"), data)
     data[0].meta["score"] = 100
     assert model.evaluate(data)["mse"] > 9000
+
+
+@pytest.mark.parametrize(("start", "step"), [(2000, 1), (0, 10_000)])
+def test_regression_learns_labels_far_from_zero(start, step):
+    data = [{"w": n % 8, "label": start + step * (n % 8)} for n in range(64)]
+    model = wb.Model(wb.Embed("w", 16) >> wb.Tanh() >> wb.Regress(), data, kernels="torch")
+    wb.train(model, data, epochs=25, batch_size=16, progress=False, diagnose=False)
+    assert model.evaluate(data)["mse"] < (step / 2) ** 2

@@ -20,4 +20,9 @@ def build(graph: Graph, columns: Columns, seed: int, scored: Columns | None = No
     unseen = {} if scored is None else {data: scored[data] for data in labels}
     vocabularies = fit_vocabularies(graph.vocabularies, columns.__getitem__, unseen)
     finish(graph, vocabularies)
-    return Weights(graph.makers, vocabularies, seed)
+    weights = Weights(graph.makers, vocabularies, seed)
+    # By path, since the uses of a shared head have one layer.
+    for path, output in {output.path: output for output in graph.outputs}.items():
+        if output.labels:
+            output.head.suit(weights.at(path), columns[output.labels])
+    return weights

@@ -99,6 +99,9 @@ class Head(RowBlock):
         """The sum of the losses of the rows that have a label."""
         raise NotImplementedError
 
+    def suit(self, layer: Parameters, labels: Sequence[Any]) -> None:
+        """Adjust the first weights to the training labels."""
+
     def targets(self, values: Data, at: Tracing) -> Data:
         return bulk(np.asarray, each(self.number, values, path=at.path))
 
@@ -217,7 +220,15 @@ class Classify(Head):
 
 
 class Regress(Head):
-    """Predict a number, with squared error."""
+    """Predict a number, with squared error. It starts at the labels' mean and scale."""
+
+    def suit(self, layer: Parameters, labels: Sequence[Any]) -> None:
+        # Steps are small, so from zero it would never reach labels such as years or prices.
+        known = np.asarray(labels, dtype=np.float64)
+        if len(known := known[~np.isnan(known)]) > 1:
+            with torch.no_grad():
+                layer.get_parameter("bias").fill_(known.mean())
+                layer.get_parameter("weight").mul_(max(known.std(), 1))
 
     def width(self, vocabulary: Vocabulary | None) -> int:
         return 1
@@ -242,6 +253,9 @@ class Rate(Regress):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_width(self, self.high - self.low, "step from low to high")
+
+    def suit(self, layer: Parameters, labels: Sequence[Any]) -> None:
+        """Its scores are logits, whatever the range."""
 
     def width(self, vocabulary: Vocabulary | None) -> int:
         return self.high - self.low + 1
