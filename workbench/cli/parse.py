@@ -45,6 +45,8 @@ def parse(given: dict[str, Any]) -> int:
     if len(sentences) == 0:
         raise ValueError(f"{STDIN if given['file'] == '-' else given['file']} has no sentences.")
     parsed = _parser(given["model"], given["device"]).parse(sentences, given["beam"])
+    if isinstance(parsed, wb.Pairs):
+        parsed = parsed.interleaved()
     if out:
         parsed.write(out, format="conll")
         print(f"Wrote {len(parsed):,} sentences to {out}", file=sys.stderr)

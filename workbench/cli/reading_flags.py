@@ -17,14 +17,23 @@ _ADVICE = {
 def add_with(add: Callable[..., Any]) -> None:
     add("--label", metavar="KEY", help="the comment key, column or table that holds the labels")
     add("--label-column", metavar="COLUMN", help="their column, if --label is a table")
-    add("--text", metavar="COLUMN", help="the column of a table that holds the sentences")
+    add(
+        "--text",
+        action="append",
+        metavar="COLUMN",
+        help="the column of a table that holds the sentences; give it twice for pairs. With no "
+        "header, number this and --label from 0",
+    )
     add("--sheet", metavar="NAME", help="the sheet of a workbook, if several would do")
     add("--skip-bad", action="store_true", help="leave out broken sentences, and list them")
 
 
 def options(given: Mapping[str, Any]) -> dict[str, Any]:
     names = ("label", "label_column", "text", "sheet", "skip_bad")
-    return {name: given[name] for name in names if given.get(name) is not None}
+    found = {name: given[name] for name in names if given.get(name) is not None}
+    if "text" in found and all(column.isdecimal() for column in found["text"]):
+        found["text"] = list(map(int, found["text"]))
+    return found
 
 
 def reworded(error: Exception) -> str:

@@ -31,7 +31,7 @@ from workbench.transitions.sentences import annotated, as_sentence, as_sentences
 from workbench.transitions.targets import Target, check_targets, choose_target, default_targets
 from workbench.transitions.trace import Forced, Trace
 from workbench.transitions.wiring import Wiring
-from workbench.trees import Tree, Treebank
+from workbench.trees import Pairs, Tree, Treebank
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -228,12 +228,17 @@ class Pipeline(Model):
     @overload
     def parse(self, data: str | Tree, beam: int | None = None) -> Tree: ...
     @overload
+    def parse(self, data: Pairs, beam: int | None = None) -> Pairs: ...  # type: ignore[overload-overlap]
+    @overload
     def parse(self, data: Iterable[Any], beam: int | None = None) -> Treebank: ...
-    def parse(self, data: Any, beam: int | None = None) -> Tree | Treebank:
-        """Tag and parse a text or a Tree; or a Treebank, or a list of texts or of lists of words.
+    def parse(self, data: Any, beam: int | None = None) -> Tree | Treebank | Pairs:
+        """Tag and parse a text or a Tree; or a Treebank, Pairs, or a list of texts or word lists.
 
         Labels, ids, comments and order are kept. Without a `beam` width, decoding is greedy.
         """
+        if isinstance(data, Pairs):
+            sides = zip(data, self.parse(data.a, beam), self.parse(data.b, beam), strict=True)
+            return Pairs(pair.replace(a=a, b=b) for pair, a, b in sides)
         single = isinstance(data, str | Tree)
         trees = [as_sentence(data)] if single else as_sentences(data)
         parsed = list(map(annotated, trees, self._predict(trees, beam)))

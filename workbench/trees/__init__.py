@@ -1,7 +1,8 @@
 """Trees and treebanks: reading, writing, labelling and converting them."""
 
 from .errors import ReadError
-from .pairs import Pair, Pairs
+from .pair import Pair
+from .pairs import Pairs
 from .reading import read, read_text
 from .tree import Tree
 from .treebank import Treebank

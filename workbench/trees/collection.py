@@ -14,7 +14,7 @@ from .splitting import split_indices
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .pairs import Pair
+    from .pair import Pair
     from .tree import Tree
 
 Example = TypeVar("Example", "Tree", "Pair")

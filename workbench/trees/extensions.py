@@ -2,7 +2,7 @@
 
 from .comments import NODES_KEY, PAIR_KEY
 from .errors import ReadError, quoted
-from .pairs import Pair
+from .pair import Pair
 from .source import Found
 from .tree import Tree
 from .values import from_json, parse_json

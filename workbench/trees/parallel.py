@@ -6,7 +6,7 @@ from typing import Any
 
 from . import limits
 from .errors import ReadError, listed, quoted
-from .pairs import Pair
+from .pair import Pair
 from .source import Found, load, load_lines, too_many_nodes
 from .tables import read_table
 from .tree import Tree

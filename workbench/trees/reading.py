@@ -4,6 +4,7 @@ import os
 import re
 import textwrap
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ from .conll import read_conll
 from .errors import ReadError
 from .extensions import restore_nodes, restore_pairs
 from .formats import FORMATS, guess_format
-from .pairs import Pair, Pairs
+from .pair import Pair
+from .pairs import Pairs
 from .sentences import no_label, read_lines, read_rows
 from .source import Found
 from .tables import is_workbook, read_table
 from .treebank import Treebank
+
+Text = str | int | Sequence[str | int] | None
 
 # What comes between two sentences, so that they can be counted before any is read.
 _BETWEEN = {"conll": b"\n\n", "malt": b"\n\n", "brackets": b"\n("}
@@ -28,7 +32,7 @@ def read(
     path: str | os.PathLike[str],
     *,
     label: Any = None,
-    text: str | int | None = None,
+    text: Text = None,
     label_column: str | int | None = None,
     sheet: str | None = None,
     format: str | None = None,
@@ -40,8 +44,8 @@ def read(
     (CSV, TSV, xlsx) and a sentence per line. A folder of SICK's parallel files gives `Pairs`.
 
     label: a comment key, a column, a key in MISC, or anything else that `with_labels` takes.
-    text: the column of a table that holds the sentences. If there is no header, give this and
-        `label` as numbers, from 0. `sheet` chooses among a workbook's.
+    text: the column of a table that holds the sentences, or two for `Pairs`. With no header, give
+        this and `label` as numbers, from 0. `sheet` chooses among a workbook's.
     label_column: the column to use when `label` is a table with several.
     format: "conll", "malt", "brackets", "listops", "table" or "sentences", to overrule the guess.
     skip_bad: leave out broken sentences and list them in `.skipped`, instead of raising ReadError.
@@ -62,7 +66,7 @@ def read_text(
     /,
     *,
     label: Any = None,
-    text: str | int | None = None,
+    text: Text = None,
     label_column: str | int | None = None,
     format: str | None = None,
     skip_bad: bool = False,
@@ -84,7 +88,7 @@ def _read(
     found: Found,
     suffix: str,
     label: Any,
-    text: str | int | None,
+    text: Text,
     label_column: str | int | None,
     sheet: str | None,
     format: str | None,
@@ -97,11 +101,14 @@ def _read(
     if format == "table":
         is_name = isinstance(label, str) and not os.path.isfile(os.path.expanduser(label))
         column, label = (str(label), None) if is_name or isinstance(label, int) else (None, label)
-        has_header = not isinstance(text, int)
-        text = None if text is None else str(text)
-        wanted = [name for name in (text, column) if name and has_header]
+        given = [] if text is None else text if isinstance(text, list | tuple) else [text]
+        if len(given) > 2:
+            raise ValueError(f"text names one column, or two for pairs, but not {len(given)}.")
+        has_header = not any(isinstance(name, int) for name in given)
+        texts = list(map(str, given))
+        wanted = [name for name in (*texts, column) if name and has_header]
         table = read_table(data, found.path, wanted=wanted, sheet=sheet, has_header=has_header)
-        read_rows(table, found, text, column)
+        read_rows(table, found, texts, column)
     else:
         _read_lines(lines, found, format)
     return _finished(found, label, label_column)

@@ -4,12 +4,14 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from . import limits
 from .comments import LABEL_KEY
 from .errors import ReadError, listed, quoted
+from .pair import Pair
 from .source import Found
 from .tables import ID_NAMES, TEXT_NAMES, Table
 from .tree import Tree
@@ -24,34 +26,34 @@ def read_lines(text: str, found: Found) -> None:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not any(LABELLED_LINE.fullmatch(line) for _, line in lines[:5]):
         for number, line in lines:
-            _add(found, number, line, None, {})
+            _add(found, number, [line], None, {})
         return
     matches = [LABELLED_LINE.fullmatch(line) for _, line in lines]
     labels = from_texts([(match[1].strip() or None) if match else None for match in matches])
     for (number, line), match, label in zip(lines, matches, labels, strict=True):
         if match and label is not None:
-            _add(found, number, match[2], label, {})
+            _add(found, number, [match[2]], label, {})
         else:
             found.fail(number, f'{quoted(line)} is not of the form "label ||| text"')
 
 
-def read_rows(table: Table, found: Found, text: str | None, label: str | None) -> None:
-    """Add a sentence for each row. The columns besides text and label go to `meta`."""
-    text_column = _text_column(table, text)
+def read_rows(table: Table, found: Found, texts: Sequence[str], label: str | None) -> None:
+    """Add a sentence for each row, or a pair if two `texts` are named. The rest goes to `meta`."""
+    text_columns = [table.require(name) for name in texts] or [_usual_text_column(table)]
     if not table.rows:
         raise table.error("the table has a header, but no rows")
     label_column = table.find(LABEL_KEY) if label is None else table.require(label)
     labels = [None] * len(table.rows) if label_column is None else table.values(label_column)
     warn_of_lookalikes(labels, table)
-    others = _other_columns(table, {text_column, label_column})
+    others = _other_columns(table, {*text_columns, label_column})
     for index, (line, row) in enumerate(zip(table.lines, table.rows, strict=True)):
-        if not row[text_column]:
-            found.fail(line, f"the row has no sentence in {quoted(table.header[text_column])}")
+        if empty := [table.header[column] for column in text_columns if not row[column]]:
+            found.fail(line, f"the row has no sentence in {quoted(empty[0])}")
         elif label is not None and labels[index] is None:
             found.fail(line, no_label(label))
         else:
             meta = {name: values[index] for name, values in others.items()}
-            _add(found, line, row[text_column], labels[index], meta)
+            _add(found, line, [row[column] for column in text_columns], labels[index], meta)
 
 
 def no_label(key: str) -> str:
@@ -74,9 +76,7 @@ def warn_of_lookalikes(labels: list[Any], table: Table) -> None:
         )
 
 
-def _text_column(table: Table, name: str | None) -> int:
-    if name is not None:
-        return table.require(name)
+def _usual_text_column(table: Table) -> int:
     usual = {table.find(name) for name in TEXT_NAMES[:2]} - {None} or (
         {table.find(name) for name in TEXT_NAMES} - {None}
     )
@@ -105,12 +105,18 @@ def _other_columns(table: Table, taken: set[int | None]) -> dict[str, list[Any]]
     return others
 
 
-def _add(found: Found, line: int, text: str, label: Any, meta: dict[str, Any]) -> None:
-    if len(text) > limits.MAX_SENTENCE_CHARACTERS:
-        most = limits.MAX_SENTENCE_CHARACTERS
+def _add(found: Found, line: int, texts: list[str], label: Any, meta: dict[str, Any]) -> None:
+    if max(map(len, texts)) > (most := limits.MAX_SENTENCE_CHARACTERS):
         found.fail(line, f"the sentence is over the limit of {most:,} characters")
-    elif words := tokenise(text):
-        meta = {"text": " ".join(text.split()), **meta}
-        found.add(Tree._build(words, None, {}, label, meta), line)
-    else:
+    elif not all(words := list(map(tokenise, texts))):
         found.fail(line, "the sentence is empty")
+    elif len(texts) == 1:
+        found.add(_sentence(texts[0], words[0], label, meta), line)
+    else:
+        a, b = (_sentence(*parts, None, {}) for parts in zip(texts, words, strict=True))
+        meta = {"id" if key == "sent_id" else key: value for key, value in meta.items()}
+        found.add(Pair(a, b, label, meta), line)
+
+
+def _sentence(text: str, words: list[str], label: Any, meta: dict[str, Any]) -> Tree:
+    return Tree._build(words, None, {}, label, {"text": " ".join(text.split()), **meta})

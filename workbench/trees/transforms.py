@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .allocating import collector_paused
-from .pairs import Pair, Pairs
+from .pair import Pair
+from .pairs import Pairs
 from .tree import Tree
 from .treebank import Treebank
 

@@ -67,7 +67,7 @@ class Treebank(Collection[Tree]):
             return cls(frames.from_frame(renamed))
         table = tables.from_frame(frame)
         found = Found(table.path)
-        read_rows(table, found, text, label)
+        read_rows(table, found, [text], label)
         return cls(found.examples)
 
     def __repr__(self) -> str:
