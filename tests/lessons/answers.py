@@ -13,6 +13,7 @@ def _trained(name, model, options="epochs=2, lr=0.01"):
 ANSWERS = {
     "1.1": [
         ("heads = (2, 3, 0, 7, 6, 7, 3)", RIGHT),
+        ("heads = pd.Series([2, 3, 0, 7, 6, 7, 3]).to_numpy()", RIGHT),
         ("heads = [1, 2, -1, 6, 5, 6, 2]", "Words count from 1"),
         ("heads = [2, 3, 0, 7, 7, 7, 3]", "'very' hangs from 'plot'"),
         ("heads = [2, 1, 0, 7, 6, 7, 3]", "make no tree"),
@@ -34,6 +35,7 @@ ANSWERS = {
     ],
     "2.1": [
         (("amax(0)", "max(dim=0).values"), RIGHT),
+        (("torch.zeros_like(x)", "torch.zeros(WIDTH)"), RIGHT),
         (("amax(0)", "sum(0)"), "still adds"),
         (("amax(0)", "mean(0)"), "the mean"),
         (("stack(child_states)", "stack([*child_states, x * 0])"), "never negative"),
@@ -42,6 +44,7 @@ ANSWERS = {
     ],
     "2.2": [
         (("wb.Max()", "wb.Min()"), RIGHT),
+        (('wb.Use("x"), wb.Use("largest")', 'wb.Use("x") + wb.Use("largest")'), RIGHT),
         ("my_cell = cell", "counts twice"),
         (("wb.Max()", "wb.Mean()"), "with a mean"),
         (('wb.Use("x"), ', ""), "its own word"),
@@ -50,6 +53,7 @@ ANSWERS = {
     ],
     "3.1": [
         (("(forget * memories).sum(0)", "sum(f * m for f, m in zip(forget, memories))"), RIGHT),
+        (("(forget * memories).sum(0)", "sum(forget * memories, candidate.new_zeros(32))"), RIGHT),
         (("(forget * memories)", "forget.sum(0) * memories"), "multiply before you add"),
         (("sum(0)", "sum()"), "over the children only"),
         (("(forget * memories)", "memories"), "forget gates play no part"),

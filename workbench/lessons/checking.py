@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 Judge = Callable[..., str]  # returns what a right answer shows, or raises Wrong
 _Kind = TypeVar("_Kind")
 
@@ -104,8 +106,8 @@ def expect(answer: Any, kind: type[_Kind], wanted: str) -> _Kind:
 
 
 def expect_list(answer: Any, kind: Any, wanted: str) -> list[Any]:
-    """A tuple or a range does as well as a list."""
-    listed = isinstance(answer, Sequence) and not isinstance(answer, str)
+    """A tuple, a range or an array does as well as a list."""
+    listed = isinstance(answer, Sequence | np.ndarray) and not isinstance(answer, str)
     if not (listed and all(isinstance(item, kind) for item in answer)):
         raise Wrong(f"This should be {wanted}, but it is {shown(answer)}.")
     return list(answer)

@@ -9,9 +9,8 @@ from workbench.model import Model
 from workbench.trees import Tree
 
 from .checking import Wrong, call, exercise, expect, shown
-from .recursion import expect_vector, same
+from .recursion import WIDTH, expect_vector, same
 
-_WIDTH = 5
 _RIVALS = ("input", "output", "candidate")
 
 
@@ -28,11 +27,11 @@ def _value(model: Model, tree: Tree, word: str, step: str) -> np.ndarray:
 def the_last_two_equations(answer: Any) -> str:
     random = torch.Generator().manual_seed(0)
     for count in (3, 0):
-        i, o, u = torch.rand(3, _WIDTH, generator=random)
-        forget, memories = torch.rand(2, count, _WIDTH, generator=random)
+        i, o, u = torch.rand(3, WIDTH, generator=random)
+        forget, memories = torch.rand(2, count, WIDTH, generator=random)
         case = f"a node with {count} children"
         given = (part.clone() for part in (i, o, u, forget, memories))
-        h = expect_vector(call(answer, case, *given), case, _WIDTH)
+        h = expect_vector(call(answer, case, *given), case, WIDTH)
         kept = (forget * memories).sum(0)
         c = i * u + kept
         if same(h, o * c.tanh()):

@@ -12,7 +12,7 @@ from workbench.model import Model
 from workbench.trees import Tree, Treebank, read_text
 
 from .checking import Wrong, exercise, expect, shown
-from .recursion import same
+from .recursion import WIDTH, same
 
 # The same first child under two parents, beside a sibling.
 _PROBES = [Tree(["not", "the", word], [3, 3, 0]) for word in ("good", "bad")]
@@ -49,9 +49,11 @@ def a_gate_for_each_child(answer: Any) -> str:
 
     def built(factor: float) -> Model:
         scaled = cell.replace(keep=steps["keep"] * factor)
-        return Model(Embed("word", 32) >> scaled >> Root(), _PROBES).eval()
+        return Model(Embed("word", WIDTH) >> scaled >> Root(), _PROBES).eval()
 
-    Model(Embed("word", 32) >> cell, _PROBES)  # so that a type error speaks of the cell as written
+    Model(
+        Embed("word", WIDTH) >> cell, _PROBES
+    )  # so that a type error speaks of the cell as written
     model = built(1.0)
     gates, examples, nodes = model.record(_PROBES)["BottomUp/keep"]
     if 2 in nodes:

@@ -12,7 +12,7 @@ from workbench.trees import Tree
 
 from .checking import Wrong, call, exercise, expect
 
-_WIDTH = 6
+WIDTH = 32  # that of the lessons, which an answer may spell out
 
 # The root is the last word.
 _PROBES = {
@@ -45,16 +45,16 @@ def expect_vector(result: Any, case: str, width: int) -> torch.Tensor:
 )
 def a_step_with_the_maximum(answer: Any) -> str:
     random = torch.Generator().manual_seed(0)
-    weight = torch.randn(_WIDTH, 2 * _WIDTH, generator=random) / 3
+    weight = torch.randn(WIDTH, 2 * WIDTH, generator=random) / 8
 
     def compose(joined: torch.Tensor) -> torch.Tensor:
         return joined @ weight.T
 
     for count in (3, 1, 0):
-        x, *states = torch.rand(count + 1, _WIDTH, generator=random) * 2 - 1
+        x, *states = torch.rand(count + 1, WIDTH, generator=random) * 2 - 1
         case = f"a node with {count} {'child' if count == 1 else 'children'}"
-        h = expect_vector(call(answer, case, x, states, compose), case, _WIDTH)
-        rows = torch.stack(states or [torch.zeros(_WIDTH)])
+        h = expect_vector(call(answer, case, x, states, compose), case, WIDTH)
+        rows = torch.stack(states or [torch.zeros(WIDTH)])
         largest = rows.amax(0)
         if same(h, compose(torch.cat([x, largest])).tanh()):
             continue
@@ -78,7 +78,7 @@ def a_cell_deaf_to_repetition(answer: Any) -> str:
     cell = expect(answer, Block, "a cell made of blocks")
     trees = list(_PROBES.values())
     with torch.no_grad():
-        roots = Model(Embed("word", 16) >> cell >> Root(), trees).eval()(trees)
+        roots = Model(Embed("word", WIDTH) >> cell >> Root(), trees).eval()(trees)
     state = dict(zip(_PROBES, roots, strict=True))
     for change, ignored in [
         ("other word", "its own word"),
