@@ -82,7 +82,12 @@ def test_a_batch_one_input_a_stream_and_a_trace_agree(case, beam):
     assert any(outputs)
     for (frames, _), output in zip(data, outputs, strict=True):
         assert model.transduce(frames, beam or 1) == output
-        assert model.trace(frames, beam=beam).result == output
+        trace = model.trace(frames, beam=beam)
+        assert trace.result == output
+        numbers = f"{len(frames)} frame"
+        assert trace.title.startswith(
+            " ".join(trace.words) if isinstance(frames, list | str) else numbers
+        )
         for size in (1, model.block_size, 5):
             stream = model.stream(beam)
             pieces = [stream.feed(frames[k : k + size]) for k in range(0, len(frames), size)]

@@ -135,6 +135,10 @@ class Trace(display.Viewable):
     # Runs the same input again, from (follows, forced).
     rerun: Callable[[str, Forced], Trace] | None = field(default=None, compare=False)
     can_follow: tuple[str, ...] = ()  # the values of `follows` that `rerun` accepts
+    title: str = ""  # the input in a line; by default, its words
+
+    def __post_init__(self) -> None:
+        self.title = self.title or " ".join(self.words)
 
     def __getitem__(self, name: str) -> Track:
         for track in self.tracks:
@@ -204,6 +208,6 @@ class Trace(display.Viewable):
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        lines = [f"Trace of {' '.join(self.words)!r}, following the {self.follows}"]
+        lines = [f"Trace of {self.title!r}, following the {self.follows}"]
         lines += [f"  {t.name}: {' '.join(step.action for step in t.steps)}" for t in self.tracks]
         return "\n".join([*lines, *self.notes])

@@ -130,6 +130,7 @@ def trace_transducer(
         moves.symbols(actions),
         forced=dict(forced),
         notes=_notes(example),
+        title="" if is_symbols else f"{len(frames):,} frame{'s' * (len(frames) != 1)} of numbers",
         rerun=lambda follows, again: trace_transducer(
             model, example, follows, beam, again, way_to(again, steps)
         ),
