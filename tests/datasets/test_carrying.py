@@ -3,17 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
-from tests.trees.strategies import heads, phrase_parents
-
-
-def words_under(tree):
-    under = [set() for _ in range(tree.node_count)]
-    for word in range(len(tree)):
-        node = word
-        while node >= 0:
-            under[node].add(word)
-            node = tree.parents[node]
-    return under
+from tests.trees.strategies import covered, heads, phrase_parents
 
 
 @given(st.data(), st.integers(1, 8))
@@ -21,8 +11,8 @@ def test_a_node_gets_the_label_of_the_phrase_with_its_set_of_words(data, size):
     words, parents = list("abcdefgh"[:size]), data.draw(phrase_parents(size))
     phrases = wb.Tree.from_nodes(words, parents, node_labels=range(len(parents)))
     parsed = wb.Tree(words, data.draw(heads(size)))
-    sets = words_under(phrases)
-    expected = [sets.index(under) if under in sets else None for under in words_under(parsed)]
+    sets = covered(phrases)
+    expected = [sets.index(under) if under in sets else None for under in covered(parsed)]
     carried = wb.carry_labels(phrases, parsed)
     assert carried.node_labels == expected
     assert (carried.heads, carried.label) == (parsed.heads, phrases.label)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench as wb
+from tests.trees.strategies import covered
 
 
 def nested(tree):
@@ -18,17 +19,6 @@ def nested(tree):
 
     assert parents.count(-1) == 1
     return build(parents.index(-1))
-
-
-def covered(tree):
-    """The set of words under each node."""
-    sets = [set() for _ in range(tree.node_count)]
-    for word in range(len(tree)):
-        node = word
-        while node >= 0:
-            sets[node].add(word)
-            node = tree.parents[node]
-    return [frozenset(words) for words in sets]
 
 
 def is_binary(tree):

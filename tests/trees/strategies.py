@@ -67,3 +67,14 @@ def treebanks(words=WORDS):
     return LABEL_KINDS.flatmap(
         lambda labels: st.lists(trees(labels, words), min_size=1, max_size=3).map(wb.Treebank)
     )
+
+
+def covered(tree):
+    """The set of words under each node."""
+    sets = [set() for _ in range(tree.node_count)]
+    for word in range(len(tree)):
+        node = word
+        while node >= 0:
+            sets[node].add(word)
+            node = tree.parents[node]
+    return [frozenset(words) for words in sets]

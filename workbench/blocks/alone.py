@@ -100,7 +100,7 @@ class Placed:
     @property
     def parameters(self) -> dict[str, torch.nn.Parameter]:
         """The live weights, as "weight" and "bias"; an inner block's are "Linear.weight"."""
-        found = {}
+        found: dict[str, torch.nn.Parameter] = {}
         for site in self.site.walk():
             module = self.weights.at(site.path)
             inside = site.path.removeprefix(f"{self.site.path}/")

@@ -5,8 +5,9 @@ import re
 from . import limits
 from .comments import PAIR_KEY, parse_comments
 from .errors import quoted
+from .found import Found
 from .phrases import PhraseBuilder
-from .source import Found, too_many_nodes, too_many_sentences
+from .source import too_many_nodes, too_many_sentences
 
 # ASCII white space only: a no-break space can be inside a word.
 _NAMED = re.compile(

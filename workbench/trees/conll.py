@@ -16,9 +16,10 @@ from . import limits, shape
 from .columns import CONLLU, FROM_CONLLU, Columns, Verbatim
 from .comments import COLUMNS_KEY, parse_comments
 from .errors import ReadError, quoted
+from .found import Found
 from .grid import Grid
 from .shape import Indices
-from .source import Found, decode, too_many_nodes
+from .source import decode, too_many_nodes
 from .tree import Tree
 
 _MALT = ("FORM", "UPOS", "HEAD", "DEPREL")

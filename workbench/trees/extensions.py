@@ -2,8 +2,8 @@
 
 from .comments import NODES_KEY, PAIR_KEY
 from .errors import ReadError, quoted
+from .found import Found
 from .pair import Pair
-from .source import Found
 from .tree import Tree
 from .values import from_json, parse_json
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from . import limits
 from .errors import ReadError, listed, quoted
+from .found import Found
 from .pair import Pair
-from .source import Found, load, load_lines, too_many_nodes
+from .source import load, load_lines, too_many_nodes
 from .tables import read_table
 from .tree import Tree
 from .values import is_number

@@ -15,10 +15,10 @@ from .conll import read_conll
 from .errors import ReadError
 from .extensions import restore_nodes, restore_pairs
 from .formats import FORMATS, guess_format
+from .found import Found
 from .pair import Pair
 from .pairs import Pairs
 from .sentences import no_label, read_lines, read_rows
-from .source import Found
 from .tables import is_workbook, read_table
 from .treebank import Treebank
 

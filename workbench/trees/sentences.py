@@ -11,8 +11,8 @@ from typing import Any
 from . import limits
 from .comments import LABEL_KEY
 from .errors import ReadError, listed, quoted
+from .found import Found
 from .pair import Pair
-from .source import Found
 from .tables import ID_NAMES, TEXT_NAMES, Table
 from .tree import Tree
 from .values import from_texts

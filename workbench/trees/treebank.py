@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from . import nltk_trees, tables, writing
 from .collection import Collection
+from .found import Found
 from .sentences import read_rows
-from .source import Found
 from .summary import Summary, summarise
 from .tree import Tree
 
