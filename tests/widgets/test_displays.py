@@ -9,7 +9,7 @@ from tests.widgets.examples import tree_lstm
 from workbench import display
 from workbench.widgets import run_markup
 from workbench.widgets.charts import Chart
-from workbench.widgets.figures import MOST_POINTS, training_figures
+from workbench.widgets.figures import MOST_POINTS, reading_figures, training_figures
 from workbench.widgets.scene import Scene
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -146,3 +146,24 @@ def test_a_diverged_run_leaves_the_others_readable_and_says_why_it_failed():
         failed = wb.train(wild.model, trees, progress=False)
     assert "Training stopped at batch" in run_markup.status(failed)
     assert "Training stopped at batch" not in run_markup.findings_or_none(failed)
+
+
+def test_a_comparison_gives_a_repeated_finding_once():
+    trees = wb.dataset("reviews", size=40).train
+    design = wb.Embed("word", 4) >> wb.LSTM(4) >> wb.Classify()
+    comparison = wb.compare({"chain": design}, trees, trees, epochs=1, progress=False)
+    shown = str(run_markup.comparison_findings(comparison))
+    assert shown.count("also in the training data") == 1 and "chain, in 3 runs" in shown
+    titles = [
+        each["layout"]["title"]["text"] for each in reading_figures(comparison.runs["chain"][0])
+    ]
+    assert "Learning rate" in titles and "Dropout" not in titles
+
+
+def test_only_a_model_without_node_labels_calls_its_nodes_hints():
+    trees = wb.dataset("reviews", size=10).train
+    states = wb.Embed("word", 4) >> wb.ChildSumTreeLSTM(4)
+    assert (
+        "hints" in wb.Model(states >> wb.Root() >> wb.Classify(), trees).inspect(trees[0]).notes[0]
+    )
+    assert not wb.Model(states >> wb.Classify(), trees).inspect(trees[0]).notes

@@ -73,4 +73,4 @@ def test_too_many_numbers_leave_the_tree_and_its_colours(monkeypatch):
             sent = scene.Scene(inspection).to_json()
         assert whole["trees"][0]["values"] and not sent["trees"][0]["values"]
         assert sent["colourings"] == whole["colourings"]
-        assert "heatmap are not shown" in sent["notes"][0] and f" {most} " in sent["notes"][0]
+        assert "heatmap are not shown" in sent["notes"][-1] and f" {most} " in sent["notes"][-1]

@@ -33,6 +33,7 @@ _NOT_FINITE = (
     "The model's outputs are not finite (NaN or infinity), so they are no prediction. If training "
     "diverged, train a new model with a lower rate."
 )
+_NEVER_SCORED = "This model learns from whole examples only, so read inner nodes as hints."
 
 
 @dataclass(eq=False)
@@ -227,4 +228,7 @@ def inspect(model: Model, example: Any) -> Inspection:
     said = verdict(model, encoded)
     finite = said.prediction is not None or (said.finite and not any(v.not_finite for v in views))
     notes = [*model.graph.notes, *[_NOT_FINITE] * (not finite)]
+    is_whole = all(output.scores.domain is model.graph.examples for output in model.graph.outputs)
+    if finite and is_whole and any(v.probabilities is not None for v in views):
+        notes.append(_NEVER_SCORED)
     return Inspection(views, model.classes, *said[:3], notes, finite)

@@ -1,13 +1,12 @@
 """One sentence with its structure and labels."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.display import Viewable, save_figure
+from workbench.display import Drawable
 
 from . import shape
 from .checks import checked_column, checked_parents, checked_words, parents_from_heads
@@ -30,7 +29,7 @@ _COLUMN_OF_ARGUMENT = {
 }
 
 
-class Tree(Viewable):
+class Tree(Drawable):
     """A sentence: a dependency tree, a tree of phrases, or words that have no heads yet.
 
     Its nodes are its words, in order, then any phrases, children before parents.
@@ -335,7 +334,3 @@ class Tree(Viewable):
         kind = "" if self._parsed else ", unparsed"
         label = "" if self._label is None else f", label={self._label!r}"
         return f"<Tree {quoted(' '.join(self.words[:30]))}, {size}{kind}{label}>"
-
-    def save_figure(self, path: str | os.PathLike[str], **look: Any) -> None:
-        """Save a drawing of the tree as SVG or TikZ; see `display.save_figure`."""
-        save_figure(self, path, **look)

@@ -91,8 +91,8 @@ def reading_figures(run: Any, runs: Mapping[str, Sequence[Any]] | None = None) -
     alike: dict[tuple[float, ...], list[str]] = {}
     for site in taken[0].dropout if taken else ():
         alike.setdefault(tuple(reading.dropout[site] for reading in taken), []).append(site)
-    chances = []
-    for index, (values, (site, *others)) in enumerate(alike.items()):
+    chances, in_use = [], alike.items() if any(map(any, alike)) else ()
+    for index, (values, (site, *others)) in enumerate(in_use):
         name = _short_path(site) + f" and {len(others)} more" * bool(others)
         chances.append(line(taken, values, _look(index, name if len(alike) > 1 else "everywhere")))
     levels = [_curves("Learning rate", rates), _curves("Dropout", chances)]

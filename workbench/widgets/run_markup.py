@@ -90,8 +90,8 @@ def runs_table(runs: Mapping[str, Run], data: Sequence[str] = ()) -> Markup:
     return tag("div", tag("table", head, *rows), class_="wb-table wb-runs")
 
 
-def findings(run: Any, prefix: str = "") -> list[Markup]:
-    return [tag("div", f"{prefix}{finding}", class_="wb-finding") for finding in run.findings]
+def findings(run: Any) -> list[Markup]:
+    return [tag("div", str(finding), class_="wb-finding") for finding in run.findings]
 
 
 def findings_or_none(run: Any) -> Markup:
@@ -106,14 +106,16 @@ def findings_or_none(run: Any) -> Markup:
 
 
 def comparison_findings(comparison: Any) -> Markup:
-    """List what the runs found, once for each design."""
-    found = (
-        finding
-        for name, runs in comparison.runs.items()
-        for run in runs
-        for finding in findings(run, f"{name}: ")
-    )
-    return join(dict.fromkeys(found))
+    """List each kind of finding once for each design, in the words of the first run to have it."""
+    boxes = []
+    for name, runs in comparison.runs.items():
+        alike: dict[tuple[str, str | None], list[Any]] = {}
+        for finding in (finding for run in runs for finding in run.findings):
+            alike.setdefault((finding.kind, finding.block), []).append(finding)
+        for first, *others in alike.values():
+            how_often = f", in {1 + len(others)} runs" if others else ""
+            boxes.append(tag("div", f"{name}{how_often}: {first}", class_="wb-finding"))
+    return join(boxes)
 
 
 def frame_table(frame: "pd.DataFrame", index: bool = True) -> Markup:
