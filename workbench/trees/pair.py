@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from workbench.display import Viewable
+from workbench.display import Drawable
 
 from .tree import Tree
 from .values import plain
 
 
 @dataclass(frozen=True, init=False)
-class Pair(Viewable):
+class Pair(Drawable):
     """Two trees with one label. It unpacks as `a, b = pair`."""
 
     a: Tree
