@@ -161,7 +161,7 @@ def _trace_page(trace: Trace) -> str:
     scene, start = trace_scene.scene_json(trace, live=False), trace_scene.first_position(trace)
     traits = {"scene": scene, "position": start, "practice": False, "error": ""}
     player = mounted(TRACE_MODULE, traits, trace_scene.snapshot(trace), "wb-trace-holder")
-    return _document(shorten(" ".join(trace.words), 80), styled(player, *TRACE_SHEETS))
+    return _document(shorten(trace.title, 80), styled(player, *TRACE_SHEETS))
 
 
 @page.register

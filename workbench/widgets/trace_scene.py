@@ -42,6 +42,7 @@ def scene_json(trace: Trace, live: bool, unforced: Trace | None = None, **stamps
     scene = {
         **stamps,
         "names": [*trace.words, *trace.phrases],
+        "title": trace.title,
         "wordCount": len(trace.words),
         "rightToLeft": reads_right_to_left(trace.words),
         "follows": trace.follows,

@@ -96,8 +96,7 @@ function modes(scene, player) {
 function build(scene, player) {
   const parts = [modes, picture, stackAndBuffer, transport, timeline].map((part) => part(scene, player));
   const details = element("div", "wb-step-details");
-  const words = scene.names.slice(0, scene.wordCount).join(" ");
-  const sentence = Object.assign(element("div", "wb-input", words), { dir: scene.rightToLeft ? "rtl" : "ltr" });
+  const sentence = Object.assign(element("div", "wb-input", scene.title), { dir: scene.rightToLeft ? "rtl" : "ltr" });
   const card = element("div", "wb-card", ...parts.map(({ el }) => el), details);
   const notes = scene.notes.map((note) => element("div", "wb-note", note));
   player.root.replaceChildren(sentence, factList(scene.facts), player.alert, card, ...notes);
