@@ -133,3 +133,27 @@ def test_a_changed_phrase_is_listed_by_its_words():
     use(panel, "What if").word.value = "bad"
     assert "not bad<" in panel.tool.changes.html and "•" not in panel.tool.changes.html
     panel.close()
+
+
+def test_whole_numbers_that_may_be_scores_are_pointed_out(bench, trees):
+    bench.open_tab("Train")
+    assert "whole numbers" not in bench.train_panel._design.value
+    bench.data = trees.with_labels(range(1980, 2020))
+    assert "different whole numbers" in bench.train_panel._design.value
+    bench.design = wb.Embed("word", 4) >> wb.Root() >> wb.Regress()
+    assert "whole numbers" not in bench.train_panel._design.value
+
+
+def test_two_columns_of_a_table_load_as_pairs(bench, tmp_path):
+    rows = "".join(f"Owl {k} hoots,Elm {k} grows,{k % 2}\n" for k in range(20))
+    (tmp_path / "pairs.csv").write_text(f"a,b,label\n{rows}", encoding="utf-8")
+    sources = bench.data_panel.sources
+    sources.source.value, sources.paths[0].value = "File", str(tmp_path / "pairs.csv")
+    sources.text_column.value, sources.second_column.value = "a", "b"
+    sources.load()
+    bench.data_panel.parse()
+    first, second = bench.data.train[0]
+    assert (first.words[0], second.words[0]) == ("Owl", "Elm") and second.heads
+    model = step(bench).model
+    with pytest.raises(wb.DataError, match="two trees at a time"):
+        model.predict([first])

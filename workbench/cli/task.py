@@ -10,9 +10,9 @@ import workbench as wb
 from workbench.cli import reading_flags
 from workbench.cli.train_arguments import CELLS, DEFAULTS
 from workbench.trees.catalogue import catalogue
+from workbench.trees.labels import doubt_about
 
 RELATION_WIDTH = 32
-MOST_NUMBERED_CLASSES = 11  # as on a scale from 0 to 10
 
 
 def task_of(arguments: dict[str, Any]) -> str:
@@ -151,10 +151,7 @@ def _are_scores(labels: list[Any], task: str | None) -> bool:
         return task == "regress"
     if not all(float(label).is_integer() for label in labels):
         return True
-    if len(values := set(labels)) > MOST_NUMBERED_CLASSES:
-        raise ValueError(
-            f"The labels are {len(values):,} different whole numbers, from {min(values):g} to "
-            f"{max(values):g}. Add --task regress if they are scores, or --task classify if they "
-            "stand for classes."
-        )
+    if doubt := doubt_about(labels):
+        advice = "Add --task regress if they are scores, or --task classify if they are classes."
+        raise ValueError(f"{doubt} {advice}")
     return False

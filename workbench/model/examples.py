@@ -30,6 +30,11 @@ def listed(data: Iterable[Any], like: Form = None) -> list[Any]:
         raise DataError("There are no examples in this data." + spent * isinstance(data, Iterator))
     if like == "tree" and isinstance(examples[0], str):
         raise DataError("This model takes trees, not text. Read them with wb.read or wb.read_text.")
+    if like == "trees" and isinstance(examples[0], Tree):
+        raise DataError(
+            "This model takes two trees at a time, and was given one. "
+            "Pass it pairs, which wb.Pair(first, second) makes."
+        )
     return examples
 
 

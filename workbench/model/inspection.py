@@ -200,11 +200,6 @@ def _add_waves(program: Program, encoded: Encoded, found: Views) -> None:
 def inspect(model: Model, example: Any) -> Inspection:
     if isinstance(example, Treebank | Pairs):
         raise DataError("inspect takes one example, such as data[0], not a whole collection.")
-    if isinstance(example, Tree) and model.form == "trees":
-        raise DataError(
-            "This model takes two trees at a time, and was given one. "
-            "Inspect one of its pairs, or make one with wb.Pair(first, second)."
-        )
     encoded, named = model.encode([example], labelled=False), without_echoes(named_terms(model))
     found, results = views_of(encoded), []
     if named:

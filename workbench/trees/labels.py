@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from .values import from_texts
 
 # None stands for an example that was skipped, and is passed through.
 Examples = Sequence[Any]
+
+_MOST_NUMBERED_CLASSES = 11
 
 
 class UnknownKey(ValueError):
@@ -168,3 +171,16 @@ def _no_such_key(examples: Examples, key: str) -> str:
         columns = [name for name in present[0].column_names if any(present[0].column(name))]
         cause += f" The words have {listed(columns + sorted(_misc_keys(present[:200])), 20)}."
     return cause
+
+
+def doubt_about(labels: Iterable[Any]) -> str | None:
+    """Describe labels that could be classes or scores: more whole numbers than a 0 to 10 scale."""
+    numbers = [label for label in labels if label is not None]
+    if not all(isinstance(label, Real) and float(label).is_integer() for label in numbers):
+        return None
+    if len(values := set(numbers)) <= _MOST_NUMBERED_CLASSES:
+        return None
+    return (
+        f"The labels are {len(values):,} different whole numbers, from {min(values):g} to "
+        f"{max(values):g}."
+    )

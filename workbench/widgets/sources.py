@@ -42,7 +42,9 @@ class Sources(ipywidgets.Box):
         self._uploaded: list[Path] = []
         self.pasted = Pasted(hint=_PASTE_HINT)
         self.text_column = ipywidgets.Text(description="Text column", placeholder="tables only")
+        self.second_column = ipywidgets.Text(description="Second column", placeholder="for pairs")
         self.sheet = ipywidgets.Text(description="Sheet", placeholder="workbooks only")
+        self._columns = self.text_column, self.second_column
         self.skip_bad = ipywidgets.Checkbox(description="Skip broken sentences", indent=False)
         self._forms = {
             "Catalogue": (self._about, self._from_catalogue),
@@ -52,7 +54,7 @@ class Sources(ipywidgets.Box):
         }
         self.source = ipywidgets.ToggleButtons(options=list(self._forms))
         self.load_button = button("Load", self.load, primary=True)
-        last = row(self.name, self.text_column, self.sheet, self.skip_bad, self.load_button)
+        last = row(self.name, *self._columns, self.sheet, self.skip_bad, self.load_button)
         about, *forms = (form for form, _ in self._forms.values())
         super().__init__([self.source, *forms, last, about])
         self.add_class("wb-section")
@@ -76,13 +78,15 @@ class Sources(ipywidgets.Box):
         for name, (form, _) in self._forms.items():
             set_visible(form, name == source)
         set_visible(self.name, source == "Catalogue")
-        set_visible(self.text_column, source != "Catalogue")
-        set_visible(self.skip_bad, source != "Catalogue")
+        for control in (*self._columns, self.skip_bad):
+            set_visible(control, source != "Catalogue")
         set_visible(self.sheet, source in ("File", "Upload"))
 
     @property
     def _reading(self) -> dict[str, Any]:
-        return {"text": self.text_column.value.strip() or None, "skip_bad": self.skip_bad.value}
+        first, second = (column.value.strip() for column in self._columns)
+        text = [first, second] if first and second else first or second or None
+        return {"text": text, "skip_bad": self.skip_bad.value}
 
     def _read(self, path: str | Path) -> Any:
         return read(path, sheet=self.sheet.value.strip() or None, **self._reading)

@@ -8,12 +8,13 @@ import ipywidgets
 from workbench.blocks.base import Block
 from workbench.model import Model
 from workbench.training import Callback, Run
+from workbench.trees.labels import doubt_about
 
 from . import run_markup
 from .controls import Html, Message, button, on_change, row, set_visible
 from .figures import reading_figures
 from .live import ChartsView, Paced, Redraw, RunView
-from .markup import shorten, tag
+from .markup import Markup, join, shorten, tag
 from .pages import page
 from .pinned import PinnedTree
 from .recipe import Task, recipe
@@ -73,7 +74,7 @@ class TrainPanel(SessionPanel):
             self.follow(self._suit_design, "data", "model")
         self.follow(self._list_runs, "runs", "revision")
         self.follow(self._draw, "data")
-        self.follow(self._name_design, "design")
+        self.follow(self._name_design, "design", "data")
         on_change(self._draw, self.overlay, self.run_menu)
         on_change(self._share_options, *self.options_form.controls)
         self._share_options()
@@ -182,9 +183,17 @@ class TrainPanel(SessionPanel):
         words = "" if design is None else shorten(repr(design), 240)
         if not words and "Compose" in self.session.tabs:
             words = "Compose a design first."
-        self._design.show(tag("div", words, class_="wb-code") if words else None)
+        boxes = [tag("div", words, class_="wb-code")] if words else []
+        self._design.show(join([*boxes, *self._doubts(design)]))
         with self._lock:
             self._update_buttons()
+
+    def _doubts(self, design: Any) -> list[Markup]:
+        labels = getattr(getattr(self.session.data, "train", None), "labels", ())
+        if not (repr(design).endswith("Classify()") and (doubt := doubt_about(labels))):
+            return []
+        advice = "This design takes them for classes. For scores, end it in Regress instead."
+        return [tag("div", f"{doubt} {advice}", class_="wb-finding")]
 
     def _list_runs(self) -> None:
         with self._lock:
