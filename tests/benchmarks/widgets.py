@@ -52,7 +52,7 @@ print(spent["drawing"] / (spent["last"] - spent["first"]))
     "many": "bench.data = (wb.Treebank(list(few) * 1000), few, few)",
     "long": """
 long = max(wb.dataset("ewt").train, key=len)
-copies = [long.replace(words=[str(k), *long.words[1:]], meta={}) for k in range(12)]
+copies = [long.replace(words=[str(k), *long.words[1:]], meta={{}}) for k in range(12)]
 bench.data = (few, copies, few)
 """,
 }

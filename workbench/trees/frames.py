@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .columns import FROM_CONLLU
@@ -18,28 +19,42 @@ _NODE_LABEL = "node_label"
 def to_frame(trees: Sequence[Tree]) -> pd.DataFrame:
     """Nodes count from 1 and a root's head is 0, as in CoNLL. Empty columns are left out."""
     names = dict.fromkeys(["word", *(name for tree in trees for name in tree.column_names)])
-    table: dict[str, list[Any]] = {key: [] for key in ("tree", "sent_id", "node", "word", "head")}
-    table |= {_NODE_LABEL if name == "label" else name: [] for name in names}
-    table["label"] = []
-    for index, tree in enumerate(trees):
-        count, own = tree.node_count, tree.column_names
-        for key, value in (("tree", index), ("sent_id", tree.id), ("label", tree.label)):
-            table[key] += [value] * count
-        table["node"] += range(1, count + 1)
-        table["head"] += [None] * count if tree.parents is None else (tree.parents + 1).tolist()
-        for name in names:
-            values = tree.column(name) if name in own else [None] * count
-            table[_NODE_LABEL if name == "label" else name] += values
-    always = ["tree", "node", "word", "head"]
-    if any(label is not None for label in table.get(_NODE_LABEL, ())):
-        always.append("label")  # even if empty, or the root's would stand in on the way back
-    return pd.DataFrame(
-        {
-            key: _series(values)
-            for key, values in table.items()
-            if key in always or values.count(None) < len(values)
-        }
+    counts = np.array([tree.node_count for tree in trees], dtype=np.int64)
+
+    def of_trees(values: list[Any]) -> pd.Series:
+        return _series(values).repeat(counts).reset_index(drop=True)
+
+    def of_nodes(name: str) -> list[Any]:
+        values: list[Any] = []
+        for tree in trees:
+            try:
+                values += tree.column(name)
+            except KeyError:
+                values += [None] * tree.node_count
+        return values
+
+    table = {"tree": of_trees(list(range(len(trees))))}
+    if any(tree.id is not None for tree in trees):
+        table["sent_id"] = of_trees([tree.id for tree in trees])
+    table["node"] = pd.Series(
+        1 + np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
     )
+    table |= {"word": _series(of_nodes("word")), "head": _heads(trees)}
+    for name in list(names)[1:]:
+        if (values := of_nodes(name)).count(None) < len(values):
+            table[_NODE_LABEL if name == "label" else name] = _series(values)
+    # With node labels it stays even if empty, or the root's would stand in on the way back.
+    if _NODE_LABEL in table or any(tree.label is not None for tree in trees):
+        table["label"] = of_trees([tree.label for tree in trees])
+    return pd.DataFrame(table, copy=False)
+
+
+def _heads(trees: Sequence[Tree]) -> pd.Series:
+    parents = [tree.parents for tree in trees]
+    if trees and all(each is not None for each in parents):
+        return pd.Series(np.concatenate(parents).astype(np.int64) + 1)  # type: ignore[arg-type]
+    heads = ([None] * len(t) if t.parents is None else (t.parents + 1).tolist() for t in trees)
+    return _series([head for each in heads for head in each])
 
 
 def _series(values: list[Any]) -> pd.Series:

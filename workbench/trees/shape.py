@@ -22,6 +22,18 @@ def climb(parents: Indices) -> tuple[Indices, Indices]:
     return depths, above
 
 
+def depths_and_roots(forest: list[Indices]) -> tuple[list[int], list[int]]:
+    """Return the nodes on each tree's longest way down from a root, and its number of roots."""
+    if not forest:
+        return [], []
+    sizes = [len(parents) for parents in forest]
+    starts = np.cumsum([0, *sizes[:-1]])
+    parents = np.concatenate(forest)
+    depths = climb(np.where(parents < 0, -1, parents + np.repeat(starts, sizes)))[0]
+    roots = np.add.reduceat((parents < 0).astype(int), starts)
+    return (np.maximum.reduceat(depths, starts) + 1).tolist(), roots.tolist()
+
+
 def on_cycles(parents: Indices) -> Indices:
     """Return the nodes that are their own ancestors, in order."""
     above = climb(parents)[1]

@@ -33,7 +33,7 @@ def summarise(trees: Sequence[Tree], labels: list[Any], skipped: int) -> Summary
     """Depth counts the nodes on the longest path from a root, so a single word has depth 1."""
     lengths = [len(tree) for tree in trees]
     parsed = [parents for tree in trees if (parents := tree.parents) is not None]
-    depths, roots = _depths_and_roots(parsed)
+    depths, roots = shape.depths_and_roots(parsed)
     given = [label for label in labels if label is not None]
     return Summary(
         trees=len(trees),
@@ -52,17 +52,6 @@ def summarise(trees: Sequence[Tree], labels: list[Any], skipped: int) -> Summary
         labels=_label_counts(given),
         skipped=skipped,
     )
-
-
-def _depths_and_roots(forest: list[np.ndarray]) -> tuple[list[int], list[int]]:
-    if not forest:
-        return [], []
-    sizes = [len(parents) for parents in forest]
-    starts = np.cumsum([0, *sizes[:-1]])
-    parents = np.concatenate(forest)
-    depths = shape.climb(np.where(parents < 0, -1, parents + np.repeat(starts, sizes)))[0]
-    roots = np.add.reduceat((parents < 0).astype(int), starts)
-    return (np.maximum.reduceat(depths, starts) + 1).tolist(), roots.tolist()
 
 
 def _label_counts(labels: list[Any]) -> dict[Any, Any]:

@@ -11,7 +11,7 @@ import torch
 
 from workbench.blocks.embeddings import symbol
 from workbench.blocks.heads import Regress
-from workbench.model.analysis.subtrees import depth_of, text_of, trees_in
+from workbench.model.analysis.subtrees import text_of, trees_in
 from workbench.model.examples import listed
 from workbench.model.losses import has_label
 from workbench.model.recording import compute
@@ -23,6 +23,7 @@ from workbench.model.scoring import (
     first_head,
     likeliest,
 )
+from workbench.trees.shape import depths_and_roots
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
@@ -127,14 +128,16 @@ def accuracy_by(model: Model, data: Iterable[Any], measure: str, bins: int = 8) 
 def sizes(examples: Iterable[Any], measure: str) -> np.ndarray:
     if measure not in MEASURES:
         raise ValueError(f'The measure is "depth" or "length", not {measure!r}.')
-    found = []
-    for number, trees in enumerate(map(trees_in, examples)):
-        each = [len(tree) if measure == "length" else depth_of(tree) or 0 for tree in trees]
-        if not (each and all(each)):
-            cause = "has no heads" if each else "holds no Tree"
+    groups = list(map(trees_in, examples))
+    for number, trees in enumerate(groups):
+        if not trees or (measure == "depth" and any(tree.parents is None for tree in trees)):
+            cause = "has no heads" if trees else "holds no Tree"
             raise ValueError(f"Example {number} {cause}, so it has no {measure}.")
-        found.append(sum(each) if measure == "length" else max(each))
-    return np.array(found)
+    if measure == "length":
+        return np.array([sum(map(len, trees)) for trees in groups])
+    forest: list[Any] = [tree.parents for trees in groups for tree in trees]
+    depths = iter(depths_and_roots(forest)[0])
+    return np.array([max(next(depths) for _ in trees) for trees in groups])
 
 
 def binned(table: pd.DataFrame, size: np.ndarray, bins: int = 8) -> pd.DataFrame:

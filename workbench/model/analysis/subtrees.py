@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.trees import Pair, Tree, shape
+from workbench.trees import Pair, Tree
 
 MOST_NODES = 2000  # to draw a tree or go through its subtrees, where the work grows as the square
 
@@ -24,11 +24,6 @@ def largest_tree(example: Any) -> int:
 
 def text_of(example: Any) -> str:
     return " | ".join(tree.text for tree in trees_in(example)) or reprlib.repr(example)
-
-
-def depth_of(tree: Tree) -> int | None:
-    """The number of nodes on the longest way down from a root, or None without heads."""
-    return None if tree.parents is None else int(shape.climb(tree.parents)[0].max()) + 1
 
 
 def node_names(tree: Tree) -> list[str]:
