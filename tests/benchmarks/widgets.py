@@ -204,7 +204,7 @@ def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--parser", default="", help="a saved parser, in place of the bundled")
     arguments.add_argument("--epochs", type=int, help="for the spreadsheet, in place of the form's")
-    arguments.add_argument("--seconds", type=float, default=3, help="for each measure of speed")
+    arguments.add_argument("--seconds", type=float, default=12, help="for each measure of speed")
     options = arguments.parse_args()
     options.parser = options.parser and str(Path(options.parser).resolve())
     expect.set_options(timeout=lab.PATIENCE)
