@@ -1,5 +1,7 @@
 """Questions about parent arrays, answered without recursion. A root's parent is -1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +24,7 @@ def climb(parents: Indices) -> tuple[Indices, Indices]:
     return depths, above
 
 
-def depths_and_roots(forest: list[Indices]) -> tuple[list[int], list[int]]:
+def depths_and_roots(forest: Sequence[Indices]) -> tuple[list[int], list[int]]:
     """Return the nodes on each tree's longest way down from a root, and its number of roots."""
     if not forest:
         return [], []
