@@ -69,7 +69,7 @@ def test_load_train_stop_resume_and_inspect(notebook, page, expect, tmp_path):
     status = shown(bench, ".wb-status .wb-badge")
     wait_for_curve_past(bench, 1)
     expect(bench.locator(".gtitle")).to_have_text(
-        ["Loss", "Dev accuracy", "Gradient norm by block", "Learning rate", "Dropout"]
+        ["Loss", "Dev accuracy", "Gradient norm by block", "Learning rate"]
     )
     expect(lab.run(1)).to_contain_text("reviews running True")
     expect(shown(bench, ".wb-status")).to_contain_text("time left")
