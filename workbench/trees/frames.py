@@ -22,7 +22,7 @@ def to_frame(trees: Sequence[Tree]) -> pd.DataFrame:
     counts = np.array([tree.node_count for tree in trees], dtype=np.int64)
 
     def of_trees(values: list[Any]) -> pd.Series:
-        return _series(values).repeat(counts).reset_index(drop=True)
+        return _series(values).repeat(counts.tolist()).reset_index(drop=True)
 
     def of_nodes(name: str) -> list[Any]:
         values: list[Any] = []
