@@ -10,7 +10,7 @@ import workbench as wb
 from workbench.cli import reading_flags
 from workbench.cli.train_arguments import CELLS, DEFAULTS
 from workbench.trees.catalogue import catalogue
-from workbench.trees.labels import doubt_about
+from workbench.trees.labels import doubt_about, has_node_labels
 
 RELATION_WIDTH = 32
 
@@ -68,9 +68,7 @@ def _read(path: str, arguments: dict[str, Any], notes: list[str]) -> Any:
 
 
 def _has_node_labels(data: Any) -> bool:
-    return isinstance(data, wb.Treebank) and any(
-        label is not None for tree in data for label in tree.node_labels
-    )
+    return any(map(has_node_labels, data))
 
 
 def model_for(train: Any, arguments: dict[str, Any], device: str | None, notes: list[str]) -> Any:

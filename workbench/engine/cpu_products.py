@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from workbench.engine.llvm_writer import LONG, POINTER, Writer
 
-ROWS_IN_REGISTERS = 6
+_ROWS_IN_REGISTERS = 6
 # What one pass over the columns reads again and again must fit in the cache.
 _ROWS_IN_CACHE, _DEPTH_IN_CACHE = 240, 128
 
@@ -76,9 +76,11 @@ def _panel(
     spans = [(start, min(writer.lanes, width - start)) for start in range(0, width, writer.lanes)]
     down, along = (1, strides[0]) if product.depth is None else (strides[0], 1)
     last = builder.sub(some[1], LONG(1))
-    with writer.counting(*some, ROWS_IN_REGISTERS) as first:
+    with writer.counting(*some, _ROWS_IN_REGISTERS) as first:
         # Past the end, the last row is done again, which stores the same numbers.
-        rows = [_least(writer, builder.add(first, LONG(k)), last) for k in range(ROWS_IN_REGISTERS)]
+        rows = [
+            _least(writer, builder.add(first, LONG(k)), last) for k in range(_ROWS_IN_REGISTERS)
+        ]
         inputs = [writer.row(given, row, down) for row in rows]
         outputs = [writer.row(result, row, strides[2]) for row in rows]
         places = [(writer.at(row, start), count) for row in outputs for start, count in spans]

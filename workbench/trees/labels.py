@@ -173,6 +173,10 @@ def _no_such_key(examples: Examples, key: str) -> str:
     return cause
 
 
+def has_node_labels(example: object) -> bool:
+    return isinstance(example, Tree) and any(label is not None for label in example.node_labels)
+
+
 def doubt_about(labels: Iterable[Any]) -> str | None:
     """Describe labels that could be classes or scores: more whole numbers than a 0 to 10 scale."""
     numbers = [label for label in labels if label is not None]

@@ -24,8 +24,9 @@ from workbench.blocks.recipes import LSTM, BagOfWords, BiLSTM, Compare, Entailme
 from workbench.blocks.sequences import Map, Root
 from workbench.blocks.structure import AllOf
 from workbench.trees import Pairs, Tree, Treebank
+from workbench.trees.labels import has_node_labels
 
-from .splits import has_node_labels, sample_trees
+from .splits import sample_trees
 
 WIDTH = 128
 SMALL_WIDTH = 32  # of the relation and tag embeddings

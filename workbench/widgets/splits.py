@@ -9,6 +9,7 @@ from workbench.blocks.editing import walk
 from workbench.training.examples import labels_of, take
 from workbench.trees import Pair, Pairs, Tree, Treebank, read
 from workbench.trees.catalogue import Dataset, catalogue, dataset
+from workbench.trees.labels import has_node_labels
 from workbench.trees.splitting import split_indices
 
 SPLITS = ("train", "dev", "test")
@@ -89,10 +90,6 @@ def lacks_labels(data: Dataset, design: Block) -> bool:
     """A design may also read its labels elsewhere, as `Classify("tag")` does."""
     keys = {getattr(block, "label", None) for _, block in walk(design)}
     return "label" in keys and not len(_with_a_label(data.train))
-
-
-def has_node_labels(example: object) -> bool:
-    return isinstance(example, Tree) and any(label is not None for label in example.node_labels)
 
 
 def sample(examples: Any) -> Any:
